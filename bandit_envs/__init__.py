@@ -1,13 +1,9 @@
 """Multi-armed bandit environments. Importing this package registers them with Gymnasium."""
 
-import gymnasium
-
 from bandit_envs.problems import PROBLEMS
+from bandit_envs.registration import register
 
-for _env_id in PROBLEMS:
-    gymnasium.register(
-        _env_id,
-        entry_point="bandit_envs.gymnasium_env:BanditEnv",
-        vector_entry_point="bandit_envs.gymnasium_env:BanditVectorEnv",
-        kwargs={"problem": _env_id},
-    )
+__all__ = ["register"]
+
+for _env_id, _problem in list(PROBLEMS.items()):
+    register(_env_id, _problem)

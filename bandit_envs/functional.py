@@ -9,10 +9,10 @@ import gymnax
 import jax
 import jax.numpy as jnp
 import numpy as np
-from flax import struct
+from flax import serialization, struct
 from gymnax.environments import environment, spaces
 
-from bandit_envs.backends.on_jax import JaxBackend, parameters_of
+from bandit_envs.backends.on_jax import JaxBackend, first_state, like, parameters_of
 from bandit_envs.problems import PROBLEMS, Problem, make_problem, name_of
 from bandit_envs.problems.options import horizon_within
 
@@ -30,7 +30,7 @@ class BanditEnvironment(environment.Environment):
     """
 
     def __init__(self, problem: str | Problem, **options: Any) -> None:
-        self.problem = make_problem(problem, **options) if isinstance(problem, str) else problem
+        self.problem = make_problem(problem, **options)
 
     @functools.cached_property
     def _identity(self) -> tuple[Any, ...]:
@@ -50,7 +50,7 @@ class BanditEnvironment(environment.Environment):
         return _params(self.problem.horizon, arrays)
 
     def reset_env(self, key: jax.Array, params: Any) -> tuple[jax.Array, BanditState]:
-        state = BanditState(jnp.int32(0), self._with(params).start(_backend(key)))
+        state = BanditState(jnp.int32(0), first_state(self._with(params), key))
         return self.get_obs(state, params), state
 
     def step_env(
@@ -59,14 +59,13 @@ class BanditEnvironment(environment.Environment):
         action = jnp.reshape(action, ())
         arm = jnp.clip(action.astype(jnp.int32), 0, self.num_actions - 1)
         hidden, reward, regret = self._with(params).step(
-            _backend(key), state.hidden, state.time, arm
+            JaxBackend(key), state.hidden, state.time, arm
         )
         reward, regret = (
             jnp.where(action == arm, jnp.asarray(value, jnp.float32), jnp.nan)
             for value in (reward, regret)
         )
-        hidden = jax.tree.map(lambda new, old: new.astype(old.dtype), hidden, state.hidden)
-        state = BanditState(state.time + 1, hidden)
+        state = BanditState(state.time + 1, like(state.hidden, hidden))
         info = {"regret": regret, "optimal": regret == 0}
         return self.get_obs(state, params), state, reward, self.is_terminated(state, params), info
 
@@ -108,10 +107,6 @@ class BanditEnvironment(environment.Environment):
         return self.problem.replace(**arrays)
 
 
-def _backend(key: jax.Array) -> JaxBackend:
-    return JaxBackend(functools.partial(jax.random.fold_in, key))
-
-
 def _params(horizon: int, arrays: dict[str, jax.Array]) -> Any:
     return _params_class(tuple(arrays))(max_steps_in_episode=horizon, **arrays)
 
@@ -119,6 +114,12 @@ def _params(horizon: int, arrays: dict[str, jax.Array]) -> Any:
 @functools.cache
 def _params_class(names: tuple[str, ...]) -> Any:
     """An ``EnvParams`` with a leaf for each name. The horizon is static: it is a scan's length."""
+
+    def as_dict(params: Any) -> dict[str, Any]:
+        return {name: getattr(params, name) for name in ("max_steps_in_episode", *names)}
+
+    def from_dict(params: Any, saved: dict[str, Any]) -> Any:
+        return _params(int(saved["max_steps_in_episode"]), {name: saved[name] for name in names})
 
     def reduce(params: Any) -> tuple[Any, ...]:
         return _params, (params.max_steps_in_episode, {n: getattr(params, n) for n in names})
@@ -130,9 +131,15 @@ def _params_class(names: tuple[str, ...]) -> Any:
         namespace={"__reduce__": reduce, "replace": dataclasses.replace},
         frozen=True,
     )
+    serialization.register_serialization_state(cls, as_dict, from_dict)
     return jax.tree_util.register_dataclass(cls, list(names), ["max_steps_in_episode"])
 
 
-for _env_id in PROBLEMS:
-    if _env_id not in gymnax.registered_envs:
-        gymnax.register(_env_id, functools.partial(BanditEnvironment, _env_id))
+def register_ids() -> None:
+    """Tell gymnax of each problem that it does not know yet."""
+    for env_id in PROBLEMS:
+        if env_id not in gymnax.registered_envs:
+            gymnax.register(env_id, functools.partial(BanditEnvironment, env_id))
+
+
+register_ids()

@@ -1,16 +1,18 @@
 """Any problem as a Gymnasium environment, single or vectorised."""
 
+import dataclasses
 import operator
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from bandit_envs import rendering
-from bandit_envs.backends.on_numpy import ManyRuns, OneRun
+from bandit_envs.backends.on_numpy import ManyRuns, OneRun, SeparateGenerators
 from bandit_envs.problems import Problem, make_problem
 from bandit_envs.problems.options import whole_number
 from bandit_envs.text import unknown
@@ -26,6 +28,7 @@ class BanditEnv(gym.Env[np.ndarray, int]):
     """
 
     metadata = _METADATA
+    _spec: EnvSpec | None = None
 
     def __init__(
         self, problem: str | Problem, render_mode: str | None = None, **options: Any
@@ -37,6 +40,15 @@ class BanditEnv(gym.Env[np.ndarray, int]):
         self._num_arms = self.problem.num_arms
         self._time = self.problem.horizon
         self._clear_tally()
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """What ``gym.make`` set, with the horizon where Gymnasium's wrappers look for it."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and dataclasses.replace(spec, max_episode_steps=self.horizon)
 
     def _clear_tally(self) -> None:
         self._pulls, self._totals = [0] * self._num_arms, [0.0] * self._num_arms
@@ -74,39 +86,50 @@ class BanditEnv(gym.Env[np.ndarray, int]):
 
 
 class BanditVectorEnv(VectorEnv):
-    """Many runs in step, as NumPy arrays.
+    """Many runs in step, as NumPy arrays. Their episodes all end together.
 
-    The last step of an episode also starts the next (SAME_STEP autoreset). Gymnasium's default
-    would insert a step with reward 0, which an agent reads as a missed click.
+    By default, as everywhere in Gymnasium, the step after an episode's end only resets. It
+    ignores the actions and pays 0, which is no missed click: an agent must not learn from it.
     """
 
-    metadata = _METADATA | {"autoreset_mode": AutoresetMode.SAME_STEP}
+    metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
         self,
         problem: str | Problem,
         num_envs: int = 1,
         render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
         self.problem = _problem(problem, render_mode, options)
         self.num_envs = whole_number("num_envs", num_envs)
-        self.render_mode = render_mode
+        self.render_mode, self.autoreset_mode = render_mode, AutoresetMode(autoreset_mode)
+        self.metadata = _METADATA | {"autoreset_mode": self.autoreset_mode}
+        self.horizon = self.problem.horizon
+        if max_episode_steps not in (None, -1):  # as in gym.make, where -1 means no time limit
+            self.horizon = min(self.horizon, whole_number("max_episode_steps", max_episode_steps))
         self.single_observation_space, self.single_action_space = _spaces(self.problem)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._backend: ManyRuns | None = None
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        """One seed starts one generator for all runs. A list gives each run its own."""
         if not np.all((options or {}).get("reset_mask", True)):
             raise ValueError("These runs move in step, so reset_mask must select all of them.")
-        if isinstance(seed, list):  # one generator serves all runs, seeded by the whole list
-            self.np_random = np.random.default_rng(seed)
-        else:
+        if np.ndim(seed):
+            if len(seed) != self.num_envs:
+                raise ValueError(f"Expected {self.num_envs} seeds, but there are {len(seed)}.")
+            if any(each is not None for each in seed):
+                self._backend = ManyRuns(SeparateGenerators(seed), self.num_envs)
+            seed = None
+        if seed is not None or self._backend is None:
             super().reset(seed=seed)
-        self._backend = ManyRuns(self.np_random, self.num_envs)
+            self._backend = ManyRuns(self.np_random, self.num_envs)
         self._state, self._time = self.problem.start(self._backend), 0
         if self.render_mode:
             self._pulls, self._totals = np.zeros((2, self.num_envs, self.problem.num_arms))
@@ -117,7 +140,11 @@ class BanditVectorEnv(VectorEnv):
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         if self._backend is None:
             raise ResetNeeded("Call reset() before step().")
-        arms = self._checked(actions)
+        arms, terminated = self._checked(actions), np.zeros(self.num_envs, bool)
+        if self._time == self.horizon:
+            if self.autoreset_mode is AutoresetMode.DISABLED:
+                raise ResetNeeded("The episode is over: call reset() before step().")
+            return self.reset()[0], np.zeros(self.num_envs), terminated, terminated.copy(), {}
         self._state, rewards, regret = self.problem.step(
             self._backend, self._state, self._time, arms
         )
@@ -125,14 +152,13 @@ class BanditVectorEnv(VectorEnv):
         if self.render_mode:
             self._pulls[self._backend.runs, arms] += 1
             self._totals[self._backend.runs, arms] += rewards
-        obs, over = self._observations(), self._time == self.problem.horizon
+        obs, over = self._observations(), self._time == self.horizon
         info = self._info(regret)
-        if over:
+        if over and self.autoreset_mode is AutoresetMode.SAME_STEP:
             final_obs = np.fromiter(obs, object, self.num_envs)
             info |= self._masked(final_obs=final_obs, final_info=self._info(regret))
             obs, _ = self.reset()
-        terminated, truncated = np.zeros(self.num_envs, bool), np.full(self.num_envs, over)
-        return obs, rewards.astype(np.float64), terminated, truncated, info
+        return obs, rewards.astype(np.float64), terminated, np.full(self.num_envs, over), info
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -167,7 +193,7 @@ class BanditVectorEnv(VectorEnv):
 def _problem(problem: str | Problem, render_mode: str | None, options: dict[str, Any]) -> Problem:
     if render_mode not in (None, "ansi", "rgb_array"):
         raise ValueError(unknown("render_mode", render_mode, ["ansi", "rgb_array"]))
-    return make_problem(problem, **options) if isinstance(problem, str) else problem
+    return make_problem(problem, **options)
 
 
 def _spaces(problem: Problem) -> tuple[gym.Space[Any], gym.Space[Any]]:

@@ -8,12 +8,16 @@ from collections.abc import Iterable
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def unknown(kind: str, name: object, known: Iterable[str]) -> str:
-    """The message for a name that does not exist, with the nearest one that does."""
-    choices = {choice.casefold(): choice for choice in known}
+def unknown(kind: str, name: object, known: Iterable[str], also: Iterable[str] = ()) -> str:
+    """The message for a name that does not exist, with the nearest one that does.
+
+    The names in ``also`` may be suggested, but are too many to list.
+    """
+    known = list(known)
+    choices = {choice.casefold(): choice for choice in (*also, *known)}
     nearest = difflib.get_close_matches(str(name).casefold(), choices, n=1, cutoff=0.5)
     hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
-    return f"Unknown {kind} {name!r}.{hint} Choices: {', '.join(choices.values()) or 'none'}."
+    return f"Unknown {kind} {name!r}.{hint} Choices: {', '.join(known) or 'none'}."
 
 
 def one_line(text: str) -> str:
@@ -30,3 +34,10 @@ def for_plot(text: str, width: int = 40, max_lines: int = 3) -> str:
 def for_spreadsheet(text: str) -> str:
     """Text for a CSV cell, where a spreadsheet would run ``=1+1`` as a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def percent(probability: float) -> str:
+    """A probability to one decimal, never rounded to a certainty."""
+    if 0.001 <= probability <= 0.999:
+        return f"{probability:.1%}"
+    return "<0.1%" if probability < 0.5 else ">99.9%"

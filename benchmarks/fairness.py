@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandit_agents.lockstep import start_runs
+from bandit_agents.running.groups import players
 from bandit_envs.grading import read_assignment
 from bandit_envs.grading.assignment import Rules
-from bandit_envs.grading.grader import judge, reference_score
-from bandit_envs.grading.playing import play, setting_for
+from bandit_envs.grading.grader import Reference, judge
+from bandit_envs.grading.playing import play_task, setting_for
 
 ASSIGNMENTS = Path(__file__).parents[1] / "examples" / "assignments"
 RESAMPLES = 100_000
@@ -64,10 +64,13 @@ def solution(folder: str, name: str, mistake: tuple[str, str] | None) -> Any:
 
 def attempt(folder: str, number: int, mistake: tuple[str, str] | None, seed: int) -> Attempt:
     task = read_assignment(ASSIGNMENTS / folder / "assignment.toml").tasks[number]
-    agent, reference = solution(folder, task.rules.class_name, mistake), reference_score(task, seed)
-    score = play(task, seed, start_runs(agent, "solution", setting_for(task, seed)))
+    agent = solution(folder, task.rules.class_name, mistake)
+    reference = Reference(task, seed).results(together=True)
+    score = play_task(
+        task, seed, players(agent, "solution", setting_for(task, seed)), together=True
+    )
     passed = judge(task.rules, score, reference).passed
-    return Attempt(task.rules, passed, np.stack([score.regret, reference.regret], axis=1))
+    return Attempt(task.rules, passed, np.hstack([score.regret, reference.regret]))
 
 
 def resampled_passes(attempts: list[Attempt]) -> int:

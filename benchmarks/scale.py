@@ -18,7 +18,7 @@ CASES = [(1_000, 10_000, 1), (100_000, 10_000, 1), (100_000, 10_000, 7), (10, 10
 def measure(runs: int, horizon: int, agents: int) -> None:
     began, lineup = time.perf_counter(), [EpsilonGreedy()] if agents == 1 else None
     results = compare("ThumbnailBandit-v0", lineup, runs=runs, env_kwargs={"horizon": horizon})
-    seconds, rates = time.perf_counter() - began, results.problem.fixed_means
+    seconds, rates = time.perf_counter() - began, np.array(results.env.bernoulli_rates)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9  # Linux counts in KiB
     exact = all((each.pulls.sum(axis=1) == horizon).all() for each in results.values())
     error = max(

@@ -6,8 +6,7 @@ Writes advice.png and your_data_regret.png to the current folder.
 from pathlib import Path
 
 from bandit_agents import ABTest, ThompsonSampling
-from bandit_envs.experiments import compare
-from bandit_envs.experiments.advice import advise
+from bandit_envs.experiments import advise, compare
 
 REPORT = Path(__file__).parent / "data" / "ad_report.csv"
 

@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -13,6 +14,7 @@ settings.load_profile("quick")
 os.environ["MPLBACKEND"] = "agg"
 
 REPOSITORY = Path(__file__).parents[1]
+_UNUSED_HORIZONS = itertools.count(12_345)
 
 
 @pytest.fixture(scope="session")
@@ -59,18 +61,36 @@ def python():
 
 @pytest.fixture
 def compilations():
-    """The list grows with each program that JAX lowers."""
+    """The list grows with each program that XLA compiles."""
     import jax
 
     seen = []
 
     def listen(event, *details, **more):
-        if event.endswith("jaxpr_to_mlir_module_duration"):
+        if event.endswith("backend_compile_duration"):
             seen.append(event)
 
     jax.monitoring.register_event_duration_secs_listener(listen)
+    jax.jit(lambda x: x + 1)(0)
+    assert seen, "JAX has renamed the event, so no test would ever see a compilation"
+    seen.clear()
     yield seen
     jax.monitoring.unregister_event_duration_listener(listen)
+
+
+@pytest.fixture
+def sees_a_compilation(compilations):
+    """Whether `compare` on a horizon that no other test uses adds to ``compilations``."""
+
+    def check():
+        from bandit_agents import Random
+        from bandit_envs.experiments import compare
+
+        compilations.clear()
+        compare("ThumbnailBandit-v0", [Random()], runs=1, horizon=next(_UNUSED_HORIZONS))
+        return bool(compilations)
+
+    return check
 
 
 @pytest.fixture(autouse=True)

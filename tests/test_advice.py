@@ -13,7 +13,8 @@ from scipy import integrate, special, stats
 from typer.testing import CliRunner
 
 from bandit_envs.cli.advise import advise as advise_command
-from bandit_envs.experiments.advice import advise, percent
+from bandit_envs.experiments import advise
+from bandit_envs.text import percent
 
 
 def totals(*variants, labels=None):

@@ -142,7 +142,7 @@ def test_agents_from_text(text, agent):
     ],
 )
 def test_bad_input_gets_one_message_before_the_run(main, arguments, message, monkeypatch):
-    monkeypatch.setattr(comparing, "_in_parallel", None)
+    monkeypatch.setattr(comparing.Tracker, "in_parallel", None)
     code, output, error = main("compare", *arguments.split())
     assert (code, output, len(error.splitlines())) == (1, "", 1)
     assert message in error

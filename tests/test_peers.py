@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from bandit_agents.peers import from_mabwiser, from_river
+from bandit_agents.peers import adapt, from_mabwiser, from_river
 from bandit_envs.experiments import compare
 from bandit_envs.problems import PROBLEMS
 
@@ -56,10 +56,6 @@ def test_stable_baselines3s_checker(env_id):
         check_env(gym.make(env_id))
 
 
-def test_stable_baselines3s_ppo_learns(example):
-    assert example("stable_baselines3")["optimal_share"] > 0.8
-
-
 def test_rejaxs_ppo_learns(example):
     assert example("rejax")["click_rate"] > 0.7
 
@@ -68,3 +64,22 @@ def test_the_benchmarks_baselines_agree_with_compare(repository):
     line = [sys.executable, "benchmarks/speed.py", "--only", "1,000 runs ucb1", "--repeats", "1"]
     done = subprocess.run(line, cwd=repository, capture_output=True, text=True)
     assert (done.returncode, done.stdout.count("ucb1")) == (0, 2), done.stderr
+
+
+def test_a_trained_stable_baselines3_model_is_an_agent(example):
+    found = example("stable_baselines3")
+    assert found["results"].summary().optimal_share["PPO"] == 1
+    with pytest.raises(ValueError, match="has 5 arms"):
+        compare("ThumbnailBandit-v0", [adapt(found["model"])], runs=1)
+
+
+@pytest.mark.parametrize("name", ["Radius", "KNearest", "Clusters", "LSHNearest", "TreeBandit"])
+def test_mabwisers_neighbourhood_policies_learn_the_context(name):
+    from mabwiser.mab import LearningPolicy, NeighborhoodPolicy
+
+    settings = {"KNearest": {"k": 10}, "Clusters": {"n_clusters": 3}}.get(name, {})
+    policy = getattr(NeighborhoodPolicy, name)(**settings)
+    agent = from_mabwiser(LearningPolicy.EpsilonGreedy(0.1), policy)
+    options = {"click_rates": [[0.9, 0.1], [0.1, 0.9]], "horizon": 200}
+    results = compare("ContextualThumbnailBandit-v0", [agent], runs=3, env_kwargs=options)
+    assert results.summary().optimal_share.item() > 0.6

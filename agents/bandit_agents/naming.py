@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import reprlib
+from collections.abc import Collection
 from numbers import Real
 from typing import Any
 
@@ -27,6 +28,12 @@ def label(agent: Any) -> str:
         if repr(getattr(agent, field.name)) != repr(field.default)
     }
     return _call(type(agent).__name__, changed)
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """``name``, or if that is taken ``name #2``, and so on."""
+    candidates = (name, *(f"{name} #{number}" for number in range(2, len(taken) + 2)))
+    return next(candidate for candidate in candidates if candidate not in taken)
 
 
 def settings_label(settings: dict[str, Any]) -> str:

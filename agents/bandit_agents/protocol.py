@@ -27,7 +27,23 @@ class Spec:
 
 @runtime_checkable
 class Agent(Protocol):
-    """Any object with these three methods. The library adds jit, scan and vmap."""
+    """Any object with these three methods. The library adds jit, scan and vmap.
+
+    An agent may also have any of these:
+
+    - ``probabilities(state, obs)`` gives the probability with which ``act`` chooses each arm.
+    - ``note_pull(state, obs, arm)`` gives the state to act on while a pull's reward is awaited.
+      When the reward arrives, ``update`` gets the state from before the pull was noted, so it
+      has nothing to undo.
+    - ``needs_horizon = True`` makes `Stepper` insist on a horizon.
+    - ``for_other_rewards = "Name"`` refuses rewards outside 0 to 1, and suggests that agent.
+    - ``self_contained = True``, on an Equinox module, promises that the methods read nothing but
+      their arguments and the module's fields, and that each float field may be a traced value.
+      ``compare`` then reuses a compiled program without tracing the agent again. The promise is
+      not inherited, since a subclass may break it.
+    - ``pulls(state)``, on a self-contained agent, gives the field of the state that counts each
+      arm's pulls. It spares ``compare`` from counting them too.
+    """
 
     def init(self, key: Key, spec: Spec) -> Any:
         """The state before the first pull: any pytree of arrays."""

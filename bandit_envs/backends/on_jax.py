@@ -2,22 +2,24 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from bandit_envs.problems.base import Array, Problem
+from bandit_envs.problems.base import Array, Problem, State
 
 _FEW_ARMS = 16  # up to here, a chain of selects vectorises over runs and beats a gather
 
 
 class JaxBackend:
-    """Takes the key of its n-th draw from ``key_for(n)``. Make a new one for every step."""
+    """Make a new one, with a new key, for every step."""
 
-    def __init__(self, key_for: Callable[[int], jax.Array]) -> None:
-        self._keys = map(key_for, itertools.count())
+    def __init__(self, key: jax.Array) -> None:
+        # Most steps draw once, and so need no second key. No draw counts as far as 2**31.
+        later = (jax.random.fold_in(key, np.uint32(n)) for n in itertools.count(2**31))
+        self._keys = itertools.chain([key], later)
 
     def uniform(self, shape: tuple[int, ...] = ()) -> Array:
         # jax.random.uniform steps by 2**-23, which would overpay a click rate of 1e-6 by 7%.
@@ -52,6 +54,24 @@ class JaxBackend:
 
     def one_hot(self, index: Array, size: int) -> Array:
         return (jnp.arange(size, dtype=jnp.int32) == index).astype(jnp.int32)
+
+
+def first_state(problem: Problem, key: jax.Array) -> State:
+    """The problem's start. A whole number in it becomes a float if a step would make it one."""
+    state = jax.tree.map(jnp.asarray, problem.start(JaxBackend(key)))
+    if all(map(_is_float, jax.tree.leaves(state))):
+        return state
+    after = jax.eval_shape(lambda: problem.step(JaxBackend(key), state, *jnp.zeros(2, "int32"))[0])
+    return jax.tree.map(lambda old, new: jnp.float32(old) if _is_float(new) else old, state, after)
+
+
+def like(before: State, after: State) -> State:
+    """``after`` in the dtypes of ``before``, since a loop's state must keep them."""
+    return jax.tree.map(lambda old, new: jnp.asarray(new, old.dtype), before, after)
+
+
+def _is_float(array: Array) -> bool:
+    return jnp.issubdtype(array.dtype, jnp.floating)
 
 
 def parameters_of(problem: Problem) -> dict[str, np.ndarray]:

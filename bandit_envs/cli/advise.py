@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from bandit_envs.cli import output
 from bandit_envs.cli.output import Format
+from bandit_envs.text import percent
 
 if TYPE_CHECKING:
     from bandit_envs.experiments.advice import Advice
@@ -65,8 +66,6 @@ def _with_flags(message: str) -> str:
 
 
 def _print_advice(advice: "Advice", title: str) -> None:
-    from bandit_envs.experiments.advice import percent
-
     summary = advice.summary().sort_values("probability_best", ascending=False, kind="stable")
     digits = 2 if advice.rate.max() >= 0.005 else 4
     rows = [

@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from bandit_envs.cli import output
 from bandit_envs.cli.output import Format
-from bandit_envs.problems import make_problem, option_names
 
 if TYPE_CHECKING:
     from bandit_envs.experiments import Results
@@ -18,7 +17,13 @@ _NAMES = {"data", "arm", "reward", "impressions", "clicks", "where", "label", "l
 
 
 def compare(
-    env: Annotated[str, Argument(help="An id from `bandit-envs list`.")] = "ThumbnailBandit-v0",
+    env: Annotated[
+        str,
+        Argument(
+            help="An id from `bandit-envs list`, any Gymnasium or gymnax id, "
+            "`module:Id` for one that a package registers, or `file.py:Name`."
+        ),
+    ] = "ThumbnailBandit-v0",
     agent: Annotated[
         list[str] | None,
         Option(
@@ -36,29 +41,36 @@ def compare(
     seed: Annotated[int, Option(help="The same seed gives the same results.")] = 0,
     plot: Annotated[Path | None, Option(help="Save a plot: .png, .svg or .pdf.")] = None,
     plot_kind: Annotated[
-        str, Option(help="regret, regret_per_step, reward, optimal or pulls.")
-    ] = "regret",
+        str | None, Option(help="regret (the default), regret_per_step, reward, optimal or pulls.")
+    ] = None,
     bound: Annotated[bool, Option("--bound", help="Plot the Lai-Robbins bound too.")] = False,
     format: Annotated[Format, Option(help="How to print the summary.")] = Format.table,
+    save: Annotated[Path | None, Option(help="Save every run, for `load` in Python.")] = None,
+    engine: Annotated[str, Option(help="tuned, or plain: JAX's vmap and scan alone.")] = "tuned",
 ) -> None:
     """Race agents on an environment, and print who did best."""
-    option_names(env)
     if plot:
         output.check_plot_path(plot)
+    if save:
+        output.check_writable(save)
 
     from bandit_envs import experiments
+    from bandit_envs.experiments.environments import environment_of
     from bandit_envs.experiments.loading import load_agent
 
-    problem = make_problem(env, **_options(settings or [], data=data, horizon=horizon))
-    if plot:
-        from bandit_envs.experiments.plots import check_plot
-
-        check_plot(problem, plot_kind, bound)
-    if problem.report:
-        output.note(problem.report)
     with output.prints_aside():
+        environment = environment_of(env, _options(settings or [], data=data), horizon)
+        if plot:
+            from bandit_envs.reports.plots import check_plot
+
+            check_plot(environment.description, plot_kind or "regret", bound)
+        if environment.problem and environment.problem.report:
+            output.note(environment.problem.report)
         agents = [load_agent(text) for text in agent] if agent else None
-        results = experiments.compare(problem, agents, runs=runs, seed=seed)
+        results = experiments.compare(environment, agents, runs=runs, seed=seed, engine=engine)
+    if save:
+        results.save(save)
+        output.note(f"Wrote {save}")
     if format is Format.table:
         _print_summary(results)
     else:
@@ -84,19 +96,28 @@ def _options(settings: list[str], **flags: Any) -> dict[str, Any]:
 
 
 def _print_summary(results: "Results") -> None:
-    summary = results.summary().sort_values("regret", kind="stable")
-    digits = max(1, 2 - math.floor(math.log10(summary["regret"].max() or 1)))
+    by_regret = results.ranked_by == "regret"
+    score = "regret" if by_regret else "total_reward"
+    summary = results.summary().sort_values(score, ascending=by_regret, kind="stable")
+    digits = max(1, 2 - math.floor(math.log10(summary[score].abs().max() or 1)))
     rows = []
     for name, row in summary.iterrows():
-        interval = f"{row.regret_low:,.{digits}f} to {row.regret_high:,.{digits}f}"
+        mean, low, high = (f"{row[score + end]:,.{digits}f}" for end in ("", "_low", "_high"))
+        interval = f"{low} to {high}"
         verdict = "best" if row.best else "worse" if row.differs else "too close"
         if results.runs == 1:
             interval = verdict = "-"
         elif not row.paired:
             verdict += "*"
-        regret, reward = f"{row.regret:,.{digits}f}", f"{row.total_reward:,.1f}"
-        rows.append([str(name), regret, interval, reward, f"{row.optimal_share:.1%}", verdict])
-    headers = ["agent", "regret", "95% interval", "reward", "optimal", "vs best"]
+        others = []
+        if results.has_regret:
+            others = [
+                f"{row.total_reward if by_regret else row.regret:,.1f}",
+                f"{row.optimal_share:.1%}",
+            ]
+        rows.append([str(name), mean, interval, *others, verdict])
+    others = ["reward" if by_regret else "regret", "optimal"] if results.has_regret else []
+    headers = ["agent", results.ranked_by, "95% interval", *others, "vs best"]
     output.print_table(results.title, headers, rows)
     if not summary["paired"].all():
         print("* Not paired: Python and JAX agents meet different visitors.")

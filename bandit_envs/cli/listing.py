@@ -17,8 +17,8 @@ def list_all() -> None:
     print_table("Agents", ["name", "what it does", "settings"], agents, numbers=False)
 
 
-def _about(cls: type) -> str:
-    return (cls.__doc__ or "").splitlines()[0].replace("`", "")
+def _about(cls: object) -> str:
+    return (cls.__doc__ or "").partition("\n")[0].replace("`", "")
 
 
 def _settings(cls: type) -> str:

@@ -1,14 +1,14 @@
 """Users' files, DataFrames and arrays, read into the arrays that problems replay.
 
-``sources`` finds the cells, ``table`` and ``cells`` say what is in them, ``columns`` and ``arms``
-say what they mean, and each shape of data has a reader of its own.
+``tables`` finds the cells, ``columns`` and ``arms`` say what they mean, and each shape of data
+has a reader of its own.
 """
 
 from bandit_envs.data.click_table import ClickTable, read_click_table
 from bandit_envs.data.labelled import LabelledTable, read_labelled
 from bandit_envs.data.log import Log, read_log
 from bandit_envs.data.selection import Where
-from bandit_envs.data.sources import Source
+from bandit_envs.data.tables.sources import Source
 from bandit_envs.data.totals import Totals, read_totals
 
 __all__ = [

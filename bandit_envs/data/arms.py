@@ -10,9 +10,10 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from bandit_envs.data import cells, columns, names
+from bandit_envs.data import columns
 from bandit_envs.data.selection import require_one_test
-from bandit_envs.data.table import Codes, Table, quoted
+from bandit_envs.data.tables import cells, names
+from bandit_envs.data.tables.table import Codes, Table, quoted
 
 Arm: TypeAlias = str | Sequence[str]
 

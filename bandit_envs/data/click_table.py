@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bandit_envs.data import cells, columns, names
+from bandit_envs.data import columns
 from bandit_envs.data.arms import numbered_if_repeated
-from bandit_envs.data.sources import Source, load
-from bandit_envs.data.table import SAMPLE, Table, count, quoted
+from bandit_envs.data.tables import cells, names
+from bandit_envs.data.tables.sources import Source, load
+from bandit_envs.data.tables.table import SAMPLE, Table, count, quoted
 
 
 @dataclass(frozen=True, eq=False)

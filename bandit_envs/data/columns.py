@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from bandit_envs.data import cells, names
-from bandit_envs.data.table import Table
+from bandit_envs.data.tables import cells, names
+from bandit_envs.data.tables.table import Table
 
 Shape = Literal["click table", "totals", "log"]
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bandit_envs.data import cells, columns, names
+from bandit_envs.data import columns
 from bandit_envs.data.arms import in_order
-from bandit_envs.data.sources import MAX_CELLS, Source, load
-from bandit_envs.data.table import Codes, Numbers, Table, count
+from bandit_envs.data.tables import cells, names
+from bandit_envs.data.tables.sources import MAX_CELLS, Source, load
+from bandit_envs.data.tables.table import Codes, Numbers, Table, count
 
 #: The most classes, and the most values of a text feature.
 MAX_CATEGORIES = 1000

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bandit_envs.data import columns, names
+from bandit_envs.data import columns
 from bandit_envs.data.arms import Arm, Arms, arm_columns, arm_names, group
 from bandit_envs.data.selection import Where, conditions, select
-from bandit_envs.data.sources import Source, load
-from bandit_envs.data.table import Numbers, Table, count
+from bandit_envs.data.tables import names
+from bandit_envs.data.tables.sources import Source, load
+from bandit_envs.data.tables.table import Numbers, Table, count
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from bandit_envs.data import cells, columns, names
-from bandit_envs.data.table import Table, count, quoted
+from bandit_envs.data import columns
+from bandit_envs.data.tables import cells, names
+from bandit_envs.data.tables.table import Table, count, quoted
 
 #: ``{"test": 7}``, ``"test=7"``, a list of such texts, or a bare value of the test column.
 Where: TypeAlias = Mapping[str, object] | Sequence[str] | str | int | float

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bandit_envs.data import cells, names
-from bandit_envs.data.table import Mask, Numbers, Table, quoted
+from bandit_envs.data.tables import cells, names
+from bandit_envs.data.tables.table import Mask, Numbers, Table, quoted
 
 
 def find_total_rows(table: Table, key: int, impressions: Numbers, clicks: Numbers) -> Mask:

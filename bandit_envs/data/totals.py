@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bandit_envs.data import cells, columns, names
+from bandit_envs.data import columns
 from bandit_envs.data.arms import Arm, Arms, arm_columns, group
 from bandit_envs.data.log import load_selected, log_rows
 from bandit_envs.data.selection import Where
-from bandit_envs.data.sources import Source
-from bandit_envs.data.table import Mask, Numbers, Table, count, quoted
+from bandit_envs.data.tables import cells, names
+from bandit_envs.data.tables.sources import Source
+from bandit_envs.data.tables.table import Mask, Numbers, Table, count, quoted
 from bandit_envs.data.total_rows import find_total_rows
 
 #: A bare rate from here to 1 is as likely a percentage as a fraction.

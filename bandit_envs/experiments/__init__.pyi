@@ -1,9 +1,9 @@
 from .advice import Advice as Advice
 from .advice import advise as advise
 from .comparing import compare as compare
-from .loading import check_agent as check_agent
 from .results import AgentResults as AgentResults
 from .results import Results as Results
+from .results import load as load
 from .rollouts import Trajectory as Trajectory
 from .rollouts import rollout as rollout
 from .sweeps import Sweep as Sweep

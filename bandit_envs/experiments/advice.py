@@ -62,9 +62,9 @@ class Advice:
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """The posterior of each variant's rate."""
-        from bandit_envs.experiments.advice_plot import plot_posteriors
+        from bandit_envs.reports.advice_plot import plot_posteriors
 
-        return plot_posteriors(self, ax)
+        return plot_posteriors(self.name, self.summary().assign(a=self.alpha, b=self.beta), ax)
 
     def __repr__(self) -> str:
         return f"{self.report}\n{self.summary()}"
@@ -88,6 +88,7 @@ def advise(
     """
     from scipy import stats
 
+    from bandit_envs.analysis.posteriors import best_of
     from bandit_envs.data import read_totals
 
     if not (1 <= alpha < math.inf and 1 <= beta < math.inf):
@@ -105,7 +106,7 @@ def advise(
     b = totals.impressions - totals.clicks + float(beta)
     rate = a / (a + b)
     low, high = stats.beta.interval(LEVEL, a, b)
-    probability_best, best_rate = _best_of(a, b)
+    probability_best, best_rate = best_of(a, b)
     return Advice(
         labels=totals.labels,
         impressions=totals.impressions,
@@ -120,50 +121,3 @@ def advise(
         name=totals.name,
         report=totals.report,
     )
-
-
-def percent(probability: float) -> str:
-    """A probability to one decimal, never rounded to a certainty."""
-    if 0.001 <= probability <= 0.999:
-        return f"{probability:.1%}"
-    return "<0.1%" if probability < 0.5 else ">99.9%"
-
-
-def _best_of(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each Beta(a, b) variable's probability of being the highest, and the mean of the highest.
-
-    With densities f and distribution functions F, the highest has G(x) = product of F_j(x), so
-
-        P(i is highest) = integral of f_i(x) G(x) / F_i(x)
-        E[highest]      = integral of 1 - G(x)
-    """
-    from scipy import stats
-
-    start, x, weights = _quadrature(a, b)
-    cdf = stats.beta.cdf(x, a[:, None], b[:, None])
-    highest = cdf.prod(axis=0)
-    probabilities = (stats.beta.pdf(x, a[:, None], b[:, None]) * highest / cdf) @ weights
-    return probabilities / probabilities.sum(), start + (1 - highest) @ weights
-
-
-def _quadrature(a: np.ndarray, b: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-    """The point below which G is negligible, and Gauss-Legendre nodes and weights above it.
-
-    One posterior may be 10⁹ times narrower than another, so no even grid will do: the panels
-    end at quantiles of every posterior. Rounding those to binary fractions lets similar
-    posteriors share their panels, so the work grows with the variants and not with their square.
-    """
-    from scipy import stats
-
-    levels = stats.norm.cdf(np.arange(-7, 7.5, 0.5))
-    quantiles = stats.beta.ppf(levels, a[:, None], b[:, None])
-    start, end = quantiles[:, 0].max(), quantiles[:, -1].max()
-    gaps = np.maximum(np.diff(quantiles), np.spacing(quantiles[:, 1:]))
-    unit = 2 ** np.floor(np.log2(gaps))
-    rounded = np.concatenate(
-        [quantiles[:, :-1] // unit * unit, -(-quantiles[:, 1:] // unit) * unit]
-    )
-    edges = np.unique([start, end, *rounded.clip(start, end).flat])
-    nodes, weights = np.polynomial.legendre.leggauss(10)
-    half = np.diff(edges)[:, None] / 2
-    return start, (edges[:-1, None] + half * (1 + nodes)).ravel(), (half * weights).ravel()

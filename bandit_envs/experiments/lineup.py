@@ -1,16 +1,20 @@
-"""The agents that suit a problem, for when the user names none."""
+"""The agents that suit an environment, for when the user names none."""
+
+import math
 
 import bandit_agents as agents
 from bandit_envs.problems import Problem
 
+_MOST_FEATURES = 100  # of another's env, for the linear agents, whose work grows with their square
 
-def default_agents(problem: Problem) -> list[agents.Agent]:
-    low, high = problem.reward_range
+
+def default_agents(spec: agents.Spec, problem: Problem | None) -> list[agents.Agent]:
+    low, high = spec.reward_range or (-math.inf, math.inf)
     clicks = low >= 0 and high <= 1
     thompson = agents.ThompsonSampling() if clicks else agents.GaussianThompson()
-    if problem.contextual:
+    if problem.contextual if problem else 1 < math.prod(spec.obs_shape) <= _MOST_FEATURES:
         return [agents.LinUCB(), agents.LinearThompson(), agents.EpsilonGreedy(), thompson]
-    if problem.changing:
+    if problem and problem.changing:
         forgetful = agents.EpsilonGreedy(step_size=0.1), agents.SlidingWindowUCB()
         return [*forgetful, agents.DiscountedUCB(), agents.EpsilonGreedy(), agents.UCB1(), thompson]
     return [

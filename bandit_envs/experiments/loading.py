@@ -1,21 +1,16 @@
 """Agents and options from text, as a command line or an assignment gives them."""
 
 import ast
-import importlib
-import importlib.util
 import inspect
 import re
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bandit_agents import AGENTS, check_agent
-from bandit_agents.checks.faults import explained
-from bandit_agents.checks.files import make_importable, run_file
-from bandit_agents.checks.forms import is_jax_class
+from bandit_agents import AGENTS
+from bandit_agents.running.files import load_module
+from bandit_agents.running.forms import is_jax_class
 from bandit_envs.text import unknown
-
-__all__ = ["check_agent", "load_agent", "parse_value", "split_setting"]
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 _OWN_AGENT = re.compile(r"(?P<source>.+?\.py|[\w.]+):(?P<name>\w+)(?::(?P<settings>.*))?")
@@ -91,16 +86,11 @@ def _configured(factory: Any, settings: str, folder: Path) -> Any:
 
 
 def _attribute(source: str, name: str, folder: Path) -> Any:
-    module = run_file(folder / source) if source.endswith(".py") else _import(source, folder)
+    try:
+        module = load_module(source, folder)
+    except ModuleNotFoundError:
+        raise ValueError(unknown("agent or module", source, AGENTS)) from None
     if not hasattr(module, name):
         classes = [key for key, value in vars(module).items() if isinstance(value, type)]
         raise ValueError(f"{source}: {unknown('class', name, classes)}")
     return getattr(module, name)
-
-
-def _import(name: str, folder: Path) -> Any:
-    make_importable(folder.resolve())
-    if importlib.util.find_spec(name.partition(".")[0]) is None:
-        raise ValueError(f"{unknown('agent or module', name, AGENTS)}")
-    with explained(name, "importing it"):
-        return importlib.import_module(name)

@@ -1,12 +1,16 @@
 """What `compare` returns."""
 
+import dataclasses
+import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bandit_envs.problems import Problem, name_of
+from bandit_agents.naming import unused_name
+from bandit_envs.engine.tally import AgentResults
+from bandit_envs.experiments import storage
+from bandit_envs.reports.description import Description
 from bandit_envs.text import unknown
 
 if TYPE_CHECKING:
@@ -15,68 +19,18 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class AgentResults:
-    """One agent's runs."""
-
-    steps: np.ndarray  # [checkpoints]
-    regret: np.ndarray  # [runs, checkpoints], cumulative
-    reward: np.ndarray  # [runs, checkpoints], the mean since the previous checkpoint
-    optimal: np.ndarray  # [runs, checkpoints], the share of pulls since the previous checkpoint
-    total_reward: np.ndarray  # [runs]
-    optimal_pulls: np.ndarray  # [runs]
-    pulls: np.ndarray  # [runs, arms]
-    visitors: str  # agents with the same value met the same visitors, run by run
-
-    @classmethod
-    def empty(cls, steps: np.ndarray, runs: int, arms: int, visitors: str) -> Self:
-        curve = runs, len(steps)
-        return cls(
-            steps=steps,
-            regret=np.zeros(curve),
-            reward=np.zeros(curve, np.float32),
-            optimal=np.zeros(curve, np.float32),
-            total_reward=np.zeros(runs),
-            optimal_pulls=np.zeros(runs, np.int64),
-            pulls=np.zeros((runs, arms), np.int64),
-            visitors=visitors,
-        )
-
-    @staticmethod
-    def bytes_per_run(checkpoints: int, arms: int) -> int:
-        return 16 * checkpoints + 8 * arms + 16
-
-    def record(self, runs: range, steps: np.ndarray, totals: np.ndarray) -> None:
-        """Keep the checkpoints among ``steps``, which follow those recorded before.
-
-        ``totals`` is [3, steps, runs]: regret, reward and optimal pulls since the start.
-        """
-        first, last = np.searchsorted(self.steps, [steps[0], steps[-1] + 1])
-        if first == last:
-            return
-        rows, reached = slice(runs.start, runs.stop), self.steps[first:last]
-        if len(reached) < len(steps):
-            totals = totals[:, np.searchsorted(steps, reached)]
-        lengths = np.diff(reached, prepend=self.steps[first - 1] if first else 0)
-        self.regret[rows, first:last] = totals[0].T
-        for curve, so_far, sums in (
-            (self.reward, self.total_reward, totals[1]),
-            (self.optimal, self.optimal_pulls, totals[2]),
-        ):
-            curve[rows, first:last] = np.diff(sums, axis=0, prepend=so_far[None, rows]).T / lengths
-            so_far[rows] = sums[-1]
-
-    def __repr__(self) -> str:
-        return f"<{len(self.regret):,} runs, mean regret {self.regret[:, -1].mean():.4g}>"
-
-
 class Results(Mapping[str, AgentResults]):
     """Each agent's runs, under its name."""
 
-    def __init__(self, agents: dict[str, AgentResults], problem: Problem) -> None:
-        self._agents, self.problem = agents, problem
+    def __init__(self, agents: dict[str, AgentResults], env: Description) -> None:
+        if any(agent.regret is None for agent in agents.values()):  # it was not always reported
+            without: Any = dict.fromkeys(("regret", "optimal", "optimal_pulls"))
+            agents = {name: dataclasses.replace(each, **without) for name, each in agents.items()}
+        self._agents, self.env = agents, env
         first = next(iter(agents.values()))
-        self.steps, self.runs = first.steps, len(first.regret)
+        self.steps, self.has_regret = first.steps, first.regret is not None
+        #: "regret", or "reward" where there is no regret or a wrapper may have changed the rewards.
+        self.ranked_by = "regret" if self.has_regret and not env.rewards_are_wrapped else "reward"
 
     def __getitem__(self, name: str) -> AgentResults:
         if name not in self._agents:
@@ -93,29 +47,78 @@ class Results(Mapping[str, AgentResults]):
         table = self.summary().drop(columns=["best", "p_value"]).rename_axis(None)
         return f"{self.title}\n{table.to_string(float_format='{:.5g}'.format)}"
 
+    def __or__(self, others: "Results") -> "Results":
+        """The agents of both. A name that both use for different runs gets a number."""
+        if not isinstance(others, Results):
+            return NotImplemented
+        for field, what in {"name": "environment", "horizon": "horizon"}.items():
+            if (ours := getattr(self.env, field)) != (theirs := getattr(others.env, field)):
+                raise ValueError(f"Cannot merge results: the {what} is {ours}, and then {theirs}.")
+        if self.env.fingerprint != others.env.fingerprint:
+            raise ValueError(f"Cannot merge results of {self.env.name} with other options or data.")
+        if not np.array_equal(self.steps, others.steps):
+            raise ValueError("Cannot merge results whose checkpoints differ.")
+        agents = dict(self._agents)
+        for name, agent in others.items():
+            if name not in agents or not _same_runs(agents[name], agent):
+                agents[unused_name(name, agents)] = agent
+        return Results(agents, self.env)
+
+    @property
+    def runs(self) -> int:
+        """The runs of each agent, or in merged results the most that one has."""
+        return max(len(agent.pulls) for agent in self.values())
+
     @property
     def title(self) -> str:
-        origin = f" on {self.problem.origin}" if self.problem.origin else ""
-        runs = f"{self.runs:,} run{'s' * (self.runs > 1)}"
-        return f"{name_of(self.problem)}{origin}: {runs} of {self.problem.horizon:,} steps"
+        origin = f" on {self.env.origin}" if self.env.origin else ""
+        fewest = min(len(agent.pulls) for agent in self.values())
+        runs = (
+            f"{fewest:,} to " * (fewest < self.runs) + f"{self.runs:,} run{'s' * (self.runs > 1)}"
+        )
+        note = " (regret is that of the unwrapped env)" * (
+            self.has_regret and self.ranked_by != "regret"
+        )
+        return f"{self.env.name}{origin}: {runs} of {self.env.horizon:,} steps{note}"
 
     def summary(self) -> "pd.DataFrame":
         """A row an agent: its final regret with a 95% interval, and how it stands to the best.
 
-        ``differs`` is a t-test at 5% against the agent with the least regret. It is ``paired``
-        where the two met the same visitors, and else Welch's.
+        ``differs`` is a t-test at 5% against the best agent. It is ``paired`` where the two met
+        the same visitors, and else Welch's. Where the agents are `ranked_by` reward, the interval
+        and the test are of the total reward.
         """
-        from bandit_envs.experiments.statistics import summarise
+        from bandit_envs.reports.tables import summary_table
 
-        return summarise(self)
+        return summary_table(self, self.ranked_by)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each agent, run and checkpoint, as seaborn and ``groupby`` take it."""
+        from bandit_envs.reports.tables import tidy_table
+
+        return tidy_table(self)
 
     def plot(
-        self, kind: str = "regret", *, ax: "Axes | None" = None, bound: bool = False
+        self, kind: str | None = None, *, ax: "Axes | None" = None, bound: bool = False
     ) -> "Figure":
         """Draw "regret", "regret_per_step", "reward", "optimal" or "pulls", with 95% intervals.
 
-        ``bound=True`` adds the Lai-Robbins bound to the regret of fixed Bernoulli rates.
+        The default is what the agents are `ranked_by`. ``bound=True`` adds the Lai-Robbins bound
+        to the regret of fixed Bernoulli rates.
         """
-        from bandit_envs.experiments.plots import plot_results
+        from bandit_envs.reports.plots import plot_results
 
-        return plot_results(self, kind, ax, bound)
+        return plot_results(self, self.env, self.title, kind or self.ranked_by, ax, bound)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file, which `load` reads. It is a NumPy ``.npz`` archive, with no pickle."""
+        storage.write(path, self, self.env)
+
+
+def load(path: str | os.PathLike[str]) -> Results:
+    """Read what `Results.save` wrote. It needs neither the agents nor the environment."""
+    return Results(*storage.read(path))
+
+
+def _same_runs(first: AgentResults, second: AgentResults) -> bool:
+    return all(np.array_equal(value, getattr(second, key)) for key, value in vars(first).items())

@@ -7,10 +7,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from bandit_agents import Agent, Spec
-from bandit_agents.checks.tracing import first_state
-from bandit_agents.core.assumptions import needs_unit_rewards, refusal
-from bandit_envs.experiments.engine.keys import step_key, with_key
+from bandit_agents.checks.assumptions import needs_unit_rewards, wrong_rewards
+from bandit_agents.checks.tracing import Checked
+from bandit_agents.protocol import Agent
+from bandit_envs.engine import _fast
+from bandit_envs.engine.jax_envs import GymnaxEnv
+from bandit_envs.engine.step import Keys, Outcome, Run, keys_at, start, step
 from bandit_envs.problems.options import whole_number
 
 
@@ -31,42 +33,28 @@ def rollout(
 
     ``horizon`` is the number of steps, by default ``params.max_steps_in_episode``.
     """
-    from gymnax.environments.environment import Environment
-
-    problem = getattr(env, "problem", None)
     words = jax.random.bits(key, (2, 2), jnp.uint32)
     if horizon is None:
         horizon, words = _episode_length(env, params, words)
-    horizon = whole_number("horizon", horizon)
-    if problem:
-        params = params.replace(max_steps_in_episode=horizon)  # which the env checks
+    env = GymnaxEnv(env, params, whole_number("horizon", horizon))
+    checked = Checked(agent, type(agent).__name__)
 
-    # step also computes a reset, at twice the cost; but only step goes through a wrapper.
-    bare = isinstance(env, Environment)
-    env_reset, env_step = (env.reset_env, env.step_env) if bare else (env.reset, env.step)
-    for_agent, for_env = words
-    obs, env_state = with_key(env_reset, step_key(for_env, 0), params)
-    obs = jnp.asarray(obs, jnp.float32)
-    spec = Spec(env.num_actions, horizon, obs.shape, problem.reward_range if problem else None)
-    state = with_key(lambda key: first_state(agent, key, spec), step_key(for_agent, 0))
+    def one_step(run: Run, time: Array) -> tuple[Run, Outcome]:
+        return step(checked, env, keys_at(Keys(*words), time + 1), time, run)
 
-    def step(carry: tuple[Any, ...], time: Array) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
-        state, env_state, obs = carry
-        arm = jnp.asarray(with_key(agent.act, step_key(for_agent, time), state, obs))
-        arm = arm.astype(jnp.int32) if jnp.issubdtype(arm.dtype, jnp.integer) else arm
-        next_obs, env_state, reward, *_, info = with_key(
-            env_step, step_key(for_env, time), env_state, arm, params
-        )
-        reward = jnp.asarray(reward, jnp.float32)
-        carry = agent.update(state, obs, arm, reward), env_state, next_obs.astype(jnp.float32)
-        return carry, (obs, arm, reward, info.get("regret"))
+    body = one_step
+    if _fast.is_tested():
+        from bandit_envs.engine._fast.batching import with_fast_hashes
 
-    times = jnp.arange(1, horizon + 1, dtype=jnp.uint32)
-    (state, _, _), (seen, arms, rewards, regret) = lax.scan(step, (state, env_state, obs), times)
-    if spec.reward_range is None and needs_unit_rewards(agent):
+        body = with_fast_hashes(one_step)
+    first = start(checked, env, keys_at(Keys(*words), 0))
+    times = jnp.arange(env.spec.horizon, dtype=jnp.int32)
+    last, outcomes = lax.scan(body, first, times)
+    seen, arms, rewards, regret = outcomes
+    if env.spec.reward_range is None and needs_unit_rewards(agent):
         outside = ((rewards < 0) | (rewards > 1)).any()
-        arms, rewards = eqx.error_if((arms, rewards), outside, refusal(agent, "others"))
-    return Trajectory(seen, arms, rewards, regret, state)
+        arms, rewards = eqx.error_if((arms, rewards), outside, str(wrong_rewards(agent, "others")))
+    return Trajectory(seen, arms, rewards, regret, last.agent)
 
 
 def _episode_length(env: Any, params: Any, words: Array) -> tuple[int, Array]:

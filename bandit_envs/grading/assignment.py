@@ -9,11 +9,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from bandit_agents.checks.forms import as_agent, is_jax_agent
 from bandit_agents.checks.tracing import check_traces
-from bandit_envs.experiments.engine.program import spec_of
+from bandit_agents.running.forms import as_agent, is_jax_agent
+from bandit_envs.engine.jax_envs import spec_of
 from bandit_envs.experiments.loading import load_agent
-from bandit_envs.problems import Problem, make_problem, option_names
+from bandit_envs.problems import Problem, make_problem
+from bandit_envs.problems.registry import find_problem
 from bandit_envs.text import unknown
 
 FORMAT_VERSION = 1
@@ -91,12 +92,12 @@ def _task(rules: Rules, folder: Path) -> Task:
     if rules.floor >= rules.threshold:
         raise ValueError("'floor' must be below 'threshold'.")
     with _blaming("'env'"):
-        option_names(rules.env)
+        found, env_id = find_problem(rules.env, folder)
     with _blaming("'options'"):
         options = dict(rules.options)
         if isinstance(options.get("data"), str):
             options["data"] = folder / options["data"]
-        problem = make_problem(rules.env, **options)
+        problem = make_problem(env_id or found, **options)
     with _blaming("'reference'"):
         reference = as_agent(load_agent(rules.reference, folder), rules.reference)
         if is_jax_agent(reference):

@@ -16,12 +16,14 @@ from typing import Self
 import numpy as np
 import psutil
 
-from bandit_agents.lockstep import Setting
+from bandit_agents.running.groups import Setting
+from bandit_agents.running.python_runs import SharesState
 from bandit_envs.grading.assignment import Rules
 
 MOST_OUTPUT = 1_000_000  # bytes that a submission may print
 _MOST_MESSAGE = 2_000  # bytes of a message or of output that feedback quotes
 _WATCH_SECONDS = 0.05
+_PIPE_SECONDS = 2e-4  # allowed for each step on top of the time limit, where runs go one at a time
 _MARK = "BANDIT_ENVS_SUBMISSION"  # in the environment, so that all it starts inherits it
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -70,7 +72,9 @@ class SubmissionProcess:
     def act(self, observations: np.ndarray) -> np.ndarray:
         assert self._process.stdout
         self._send((self._rewards, observations.tobytes()))
-        kind, size = self._process.stdout.read(1), 4 * self._setting.runs
+        kind, size = self._process.stdout.read(1), 4 * len(observations)
+        if kind == b"S" and self._setting.together:
+            raise SharesState
         if kind == b"E":
             raise SubmissionFailed(
                 self._process.stdout.read(_MOST_MESSAGE).decode(errors="replace")
@@ -81,7 +85,7 @@ class SubmissionProcess:
                 return arms
         raise SubmissionFailed(self._why_it_ended())
 
-    def update(self, rewards: np.ndarray) -> None:
+    def update(self, observations: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
         self._rewards = rewards.tobytes()  # they travel with the next observations
 
     def _send(self, request: object) -> None:
@@ -93,6 +97,8 @@ class SubmissionProcess:
     def _watch(self) -> None:
         """Until it ends, breaks a limit or is not needed. Killing it ends any wait on a pipe."""
         deadline = time.monotonic() + self._rules.time_limit
+        if not self._setting.together:
+            deadline += _PIPE_SECONDS * self._rules.runs * self._setting.spec["horizon"]
         try:
             while not (self._finished.wait(_WATCH_SECONDS) or self._stop.is_set()):
                 self._broken_limit = self._flood() or self._too_big() or self._too_slow(deadline)

@@ -2,7 +2,8 @@
 
 It is run as a script and imports nothing of bandit_envs, so no problem's rates are in its memory.
 Requests are pickles. A reply is a byte and a payload, never a pickle, since the grader must not
-run what a submission writes: b"A" and the arms as int32, or b"E" and a message up to the end.
+run what a submission writes: b"A" and the arms as int32, b"E" and a message up to the end, or
+b"S" if the runs share state and must be played one at a time.
 """
 
 import os
@@ -18,9 +19,11 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from bandit_agents.checks.faults import AgentError, crashed
-from bandit_agents.checks.files import run_file
-from bandit_agents.checks.forms import is_jax_agent
-from bandit_agents.lockstep import Runs, start_runs
+from bandit_agents.running.files import run_file
+from bandit_agents.running.forms import is_jax_agent
+from bandit_agents.running.groups import players
+from bandit_agents.running.loop import play
+from bandit_agents.running.python_runs import SharesState
 
 _ADVICE: dict[type, str] = {
     SystemExit: "An agent must not call sys.exit().",
@@ -34,27 +37,46 @@ def main() -> None:
     threading.Thread(target=_die_with_grader, args=(os.getppid(),), daemon=True).start()
     try:
         _serve(requests, replies)
+    except SharesState:
+        replies.write(b"S")
     except BaseException as error:
         fault = error if isinstance(error, AgentError) else crashed("Your code", "it", error)
         advice = _ADVICE.get(type(fault.__cause__))
         replies.write(b"E" + f"{fault}\n{advice or ''}".strip().encode(errors="replace"))
-        replies.flush()
+    replies.flush()
     os._exit(0)  # whatever threads the submission has started
 
 
 def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
     path, name, form, setting = pickle.load(requests)
-    random.seed(setting.seed)  # so that even code that ignores its rng gets the same grade twice
-    np.random.seed(setting.seed % 2**32)  # noqa: NPY002
-    runs: Runs = start_runs(_find(Path(path), name, form), name, setting)
-    shape = (setting.runs, *setting.spec["obs_shape"])
-    while True:
-        rewards, observations = pickle.load(requests)
-        if rewards:
-            runs.update(np.frombuffer(rewards))
-        arms = runs.act(np.frombuffer(observations, np.float32).reshape(shape).copy())
-        replies.write(b"A" + arms.tobytes())
-        replies.flush()
+    random.seed(setting.seeds[0])  # so that code that ignores its rng gets the same grade twice
+    np.random.seed(setting.seeds[0] % 2**32)  # noqa: NPY002
+    env, size = _Grader(requests, replies, setting.spec["obs_shape"]), len(setting.seeds)
+    for player in players(_find(Path(path), name, form), name, setting):
+        for _ in play(player, env, None, setting.spec["horizon"], size if setting.together else 1):
+            pass
+
+
+class _Grader:
+    """The grader as a vector env. A run's last reward comes with the next run's first visitor."""
+
+    def __init__(self, requests: BinaryIO, replies: BinaryIO, obs_shape: tuple[int, ...]) -> None:
+        self._requests, self._replies, self._obs_shape = requests, replies, obs_shape
+        self._receive()
+
+    def reset(self, seed: None) -> tuple[np.ndarray, dict[str, Any]]:
+        return self._obs, {}
+
+    def step(self, arms: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool, bool, dict[str, Any]]:
+        self._replies.write(b"A" + arms.astype(np.int32).tobytes())
+        self._replies.flush()
+        rewards = self._receive()
+        return self._obs, rewards, False, False, {}
+
+    def _receive(self) -> np.ndarray:
+        rewards, observations = pickle.load(self._requests)
+        self._obs = np.frombuffer(observations, np.float32).reshape(-1, *self._obs_shape).copy()
+        return np.frombuffer(rewards)
 
 
 def _find(path: Path, name: str, form: str) -> Any:

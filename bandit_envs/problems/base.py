@@ -1,6 +1,6 @@
 """What a problem is. Each is written once, and runs on NumPy (one run or many) and on JAX."""
 
-import dataclasses
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, TypeAlias
@@ -38,16 +38,22 @@ class Backend(Protocol):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Problem:
-    """A bandit. A subclass adds ``create``, which checks the options, and ``means``.
+    """A bandit. A subclass adds its fields and ``means``.
 
+    Its options are its fields, or the parameters of its class method ``create`` if it has one.
     Fields that hold NumPy arrays are the *parameters*: JAX traces them, so new values need no
     new compilation. All other fields must be hashable. Methods are pure, and ``time`` counts
     the pulls made so far.
+
+    ``self_contained = True`` promises that the methods read nothing but their arguments and the
+    fields, names aside. ``compare`` then reuses a compiled program without tracing the problem
+    again. The promise is not inherited, since a subclass may break it.
     """
 
     labels: tuple[str, ...]
     horizon: int
     longest_horizon: int | None = None  # where the data runs out
+    env_id: str = ""  # the id that it was made from
     origin: str = ""  # where the numbers come from, for titles
     report: str = ""  # one line on what was read from the user's data
 
@@ -57,9 +63,12 @@ class Problem:
     contextual: bool = False  # whether the best arm depends on the observation
     changing: bool = False  # whether the best arm moves over time
 
-    @classmethod
-    def create(cls) -> Self:
-        raise NotImplementedError
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        """A parent's fixed means say nothing of a subclass that pays in another way."""
+        super().__init_subclass__(**arguments)
+        own = vars(cls).keys()
+        if own & {"start", "means", "advance", "step"} and "fixed_means" not in own:
+            cls.fixed_means = Problem.fixed_means  # type: ignore[method-assign]
 
     def start(self, backend: Backend) -> State:
         """The state at the start of an episode."""
@@ -99,7 +108,10 @@ class Problem:
 
     @property
     def fixed_means(self) -> np.ndarray | None:
-        """The arms' means, if they are the same at every step of every episode."""
+        """The arms' means, if they are the same at every step of every episode.
+
+        A problem that gives them gets a faster ``compare``, which counts regret from the pulls.
+        """
         return None
 
     @property
@@ -115,11 +127,22 @@ class Problem:
     def structure(self) -> tuple[Any, ...]:
         """All that the compiled dynamics depend on: neither names nor parameters' values."""
         fields = vars(self) | {name: value.shape for name, value in self.parameters.items()}
-        return type(self), *(dict(fields, labels=self.num_arms, origin="", report="").items())
+        names = {"labels": self.num_arms, "env_id": "", "origin": "", "report": ""}
+        return type(self), *(fields | names).items()
 
     def replace(self, **fields: Any) -> Self:
-        """A copy with other fields, unchecked."""
-        return dataclasses.replace(self, **fields)
+        """A copy with other fields. They may be traced values, so nothing checks them."""
+        problem = copy.copy(self)
+        vars(problem).update(fields)
+        return problem
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        """A problem never changes, so the copies of an env can share its table."""
+        return self
+
+
+def name_of(problem: Problem) -> str:
+    return problem.env_id or type(problem).__name__
 
 
 _NO_CONTEXT = np.ones(1, np.float32)

@@ -16,6 +16,7 @@ class Bernoulli(Problem):
 
     rates: np.ndarray | None = None
     prior: np.ndarray | None = None  # with neither, the rates are uniform
+    self_contained = True
 
     @classmethod
     def create(

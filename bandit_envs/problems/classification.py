@@ -31,6 +31,7 @@ class Classification(Problem):
 
     features: np.ndarray
     classes: np.ndarray
+    self_contained = True
 
     @classmethod
     def create(

@@ -28,6 +28,7 @@ class ContextualThumbnail(Problem):
 
     click_rates: np.ndarray
     kinds: np.ndarray  # the observation of each kind
+    self_contained = True
 
     @classmethod
     def create(

@@ -29,6 +29,7 @@ class LogReplay(Problem):
     counts: np.ndarray
     count_bits: np.ndarray
     arm_means: np.ndarray
+    self_contained = True
 
     @classmethod
     def create(

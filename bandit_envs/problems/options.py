@@ -32,10 +32,14 @@ def flag(name: str, value: Any) -> bool:
 
 
 def numbers(
-    name: str, values: Any, ndim: int = 1, low: float = -MAX_MAGNITUDE, high: float = MAX_MAGNITUDE
+    name: str,
+    values: Any,
+    ndim: int | None = 1,
+    low: float = -MAX_MAGNITUDE,
+    high: float = MAX_MAGNITUDE,
 ) -> np.ndarray:
-    """A list of numbers, or with ``ndim=2`` a list of equal rows of them."""
-    shape = "a list of numbers" if ndim == 1 else "a list of rows of numbers, all of one length"
+    """A list of numbers, or with ``ndim=2`` a list of equal rows of them. None takes any shape."""
+    shape = "a list of rows of numbers, all of one length" if ndim == 2 else "a list of numbers"
     malformed = ValueError(f"{name} must be {shape}, not {reprlib.repr(values)}.")
     try:
         array = np.array(values, dtype=np.float64)
@@ -43,7 +47,7 @@ def numbers(
         raise malformed from None
     if not array.size:
         raise ValueError(f"{name} is empty: a bandit needs at least one arm.")
-    if array.ndim != ndim:
+    if ndim not in (array.ndim, None):
         raise malformed
     if (wrong := array[~((low <= array) & (array <= high))]).size:
         raise ValueError(f"{name} must be numbers from {low:g} to {high:g}, but one is {wrong[0]}.")

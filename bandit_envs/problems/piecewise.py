@@ -25,6 +25,7 @@ class Piecewise(Problem):
 
     rates: np.ndarray  # a row a segment
     change_points: np.ndarray  # the pulls made before each later segment
+    self_contained = True
 
     @classmethod
     def create(

@@ -5,23 +5,29 @@ computes a reset at every step. So the order is a keyed Feistel network instead:
 the row numbers, computed one position at a time.
 """
 
+import functools
 from collections.abc import Sequence
+
+import numpy as np
 
 from bandit_envs.problems.base import Array, Backend
 
 _LOW_31 = 2**31 - 1  # Python, NumPy and JAX integers agree on a product's low 31 bits
+#: The rounds for at least this many rows. Two rows keep their distance through two rounds with a
+#: chance of about 1 / sqrt(size), so a small table needs more rounds to forget it.
+_ROUNDS = {2**15: 6, 1024: 8, 256: 10, 64: 14, 16: 24, 0: 36}
+_PAGE = 128  # positions that NumPy computes at once for a single run
 
 
 def draw_order(backend: Backend, size: int) -> Sequence[Array]:
-    """The words of an order for ``size`` rows or more. A round stirs few rows less well."""
-    rounds = 6 if size >= 1024 else 12 if size >= 64 else 24
-    words = backend.words(2 * rounds)
+    """The words of an order for ``size`` rows or more."""
+    words = backend.words(2 * next(rounds for rows, rounds in _ROUNDS.items() if size >= rows))
     return tuple(zip(words[::2], words[1::2], strict=True))
 
 
 def half_bits(size: int) -> int:
     """The bits of the network's right half: about half of those of ``size``."""
-    return (int(size).bit_length() + 1) // 2 if size > 4 else 1
+    return max(1, int(size).bit_length() // 2)
 
 
 def row_at(
@@ -31,6 +37,20 @@ def row_at(
 
     Each ``variant`` below 2**15 makes another order out of the same words.
     """
+    if type(order[0][0]) is int and type(position) is int and position >= _PAGE:
+        return _page(order, position // _PAGE, size, bits, variant).item(position % _PAGE)
+    return _feistel(order, position, size, bits, variant)
+
+
+@functools.lru_cache(maxsize=2**14)
+def _page(order: Sequence[Array], page: int, size: int, bits: int, variant: int) -> np.ndarray:
+    positions = np.arange(page * _PAGE, (page + 1) * _PAGE, dtype=np.int32)
+    return _feistel(order, positions, size, bits, variant)
+
+
+def _feistel(
+    order: Sequence[Array], position: Array, size: Array, bits: Array, variant: Array
+) -> Array:
     row, blocks, mask, tweak = position, size >> bits, (1 << bits) - 1, variant << 15
     for shift, key in order:
         row = (row + shift) % size  # so that the few rows past the last whole block take part

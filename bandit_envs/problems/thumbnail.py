@@ -26,6 +26,7 @@ class Thumbnail(Problem):
     """Each visitor sees one variant of a video's thumbnail and title, and clicks or not."""
 
     click_rates: np.ndarray
+    self_contained = True
 
     @classmethod
     def create(

@@ -3,7 +3,6 @@
 import functools
 import random
 from types import SimpleNamespace
-from typing import ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -11,7 +10,7 @@ import numpy as np
 import pytest
 
 from bandit_agents import AgentError, Softmax, check_agent
-from bandit_agents.checks.python_agent import build
+from bandit_agents.running.python_runs import build
 from bandit_envs.experiments import compare
 
 
@@ -65,7 +64,18 @@ def python_with(**methods):
 
 
 def drawing_from(generator):
-    return python_with(__init__=lambda self, k, h, rng: Python.__init__(self, k, h, generator()))
+    return python_with(
+        __init__=lambda self, num_arms: Python.__init__(self, num_arms, 0, generator())
+    )
+
+
+class KeepsAnArray(Jax):
+    def init(self, key, spec):
+        self.bonus = jnp.zeros(spec.num_arms)
+        return super().init(key, spec)
+
+    def act(self, key, state, obs):
+        return jnp.argmax(state["total"] + self.bonus)
 
 
 BROKEN = {
@@ -89,6 +99,9 @@ BROKEN = {
     "object": (jax_with(init=lambda *_: SimpleNamespace()), "NamedTuple"),
     "structure": (jax_with(update=lambda *arguments: None), "must return the new state"),
     "nan": (updating(total=lambda x: x / x), r"NaN in state\['total'\]"),
+    "array on self": (KeepsAnArray(), "keeps a JAX array on self.* part of the state"),
+    "python setting": (python_with(__init__=lambda self, num_arms, epsilon: 0), "needs 'epsilon'"),
+    "python names": (python_with(act=None), "no act method.*adapt"),
     "python range": (python_with(act=lambda self, obs: -1), "arm -1, which is out of range"),
     "python float": (python_with(act=lambda self, obs: 1.0), "one integer"),
     "python crash": (python_with(update=lambda *arguments: 1 / 0), "update raised ZeroDivision"),
@@ -119,11 +132,11 @@ def test_sound_agents_pass(agent):
 @pytest.mark.parametrize(
     ("factory", "expected"),
     [
-        (lambda k, steps, generator: (k, steps, generator), (3, 10, "rng")),
+        (lambda horizon, num_arms, /: (num_arms, horizon), (3, 10)),
         (lambda rng, num_arms, c=2: (num_arms, rng, c), (3, "rng", 2)),
         (lambda n_arms, c=2, rng=None: (n_arms, c, rng), (3, 2, "rng")),
         (lambda c=2, **given: (c, *given.values()), (2, 3, 10, "rng")),
-        (lambda *given: given, (3, 10, "rng")),
+        (lambda *given: given, ()),
     ],
 )
 def test_a_factory_gets_each_argument_where_it_belongs(factory, expected):
@@ -153,18 +166,6 @@ def test_randomness_that_ignores_rng(generator):
 def test_compare_warns_of_global_randomness():
     with pytest.warns(UserWarning, match="ignores `rng`"):
         compare("BernoulliBandit-v0", [drawing_from(lambda: np.random)], runs=2)
-
-
-def test_state_shared_between_runs():
-    class Shared(Python):
-        pulls: ClassVar = np.ones(4)
-        total: ClassVar = np.ones(4)
-
-        def __init__(self, num_arms, horizon, rng):
-            self.rng = rng
-
-    with pytest.raises(AgentError, match="on the class"):
-        check_agent(Shared)
 
 
 @pytest.mark.parametrize("agent", [acting(lambda key, s: 0), python_with(update=lambda *_: None)])

@@ -8,11 +8,14 @@ import pytest
 from scipy import stats
 
 from bandit_agents import AGENTS, Batched, Spec, ThompsonSampling, check_agent
-from bandit_agents.core.assumptions import needs_unit_rewards
+from bandit_agents.checks.assumptions import needs_unit_rewards
 from bandit_envs.experiments import compare
 
 RATES = np.array([0.1, 0.6, 0.3, 0.2])
 IN_TURN = {"ucb1", "ab-test"}  # these start at arm 0
+WITH_PROBABILITIES = {"random", "softmax", "gradient", "exp3"} | {
+    n for n in AGENTS if "greedy" in n
+}
 
 
 def make(name):
@@ -56,7 +59,7 @@ class TestEveryAgent:
     def test_a_run_does_not_depend_on_the_number_of_runs(self, name):
         assert np.array_equal(run(make(name), runs=1).regret, run(make(name)).regret[:1])
 
-    def test_new_values_do_not_retrace(self, name, compilations):
+    def test_new_values_do_not_retrace(self, name, compilations, sees_a_compilation):
         agent = make(name)
         run(agent)
         compilations.clear()
@@ -64,6 +67,7 @@ class TestEveryAgent:
         run(dataclasses.replace(agent, **halved | ({"size": 9} if "size" in halved else {})))
         run(agent, RATES / 2, seed=5)
         assert not compilations
+        assert sees_a_compilation()
 
     def test_bad_hyper_parameters_are_refused(self, name):
         agent = make(name)
@@ -78,6 +82,18 @@ class TestEveryAgent:
                 check_agent(make(name))
         else:
             check_agent(make(name))
+
+    def test_probabilities_are_those_of_act(self, name):
+        agent, obs = make(name), np.ones(1, np.float32)
+        state = agent.init(jax.random.key(0), Spec(3, 100))
+        for arm, reward in [(0, 1.0), (1, 0.0), (2, 1.0)]:
+            state = agent.update(state, obs, arm, reward)
+        assert hasattr(agent, "probabilities") == (name in WITH_PROBABILITIES)
+        if name in WITH_PROBABILITIES:
+            keys = jax.random.split(jax.random.key(1), 40_000)
+            arms = jax.jit(jax.vmap(agent.act, (0, None, None)))(keys, state, obs)
+            shares = np.bincount(arms, minlength=3) / len(keys)
+            assert np.asarray(agent.probabilities(state, obs)) == pytest.approx(shares, abs=0.01)
 
     def test_one_arm(self, name):
         agent, key = make(name), jax.random.key(0)

@@ -8,8 +8,8 @@ from scipy import optimize, special
 
 import bandit_agents as agents
 from bandit_agents import Spec, Stepper
-from bandit_agents.core.divergence import largest_rate_within
-from bandit_agents.gittins import gittins_index
+from bandit_agents.algorithms.gittins import gittins_index
+from bandit_agents.estimates.divergence import largest_rate_within
 
 KEY, OBS = jax.random.key(0), np.ones(1, np.float32)
 
@@ -112,7 +112,9 @@ def test_sliding_window_counts_the_last_steps(window):
     arms, rewards = rng.integers(3, size=12_000), rng.integers(2, size=12_000)
     state = after(agents.SlidingWindowUCB(window), Spec(3, 12_000), arms[:, None], arms, rewards)
     assert state.pulls.tolist() == np.bincount(arms[-window:], minlength=3).tolist()
-    assert state.total.value.tolist() == np.bincount(arms[-window:], rewards[-window:], 3).tolist()
+    assert (
+        state.rewards.value.tolist() == np.bincount(arms[-window:], rewards[-window:], 3).tolist()
+    )
 
 
 def test_discounting():
@@ -124,6 +126,34 @@ def test_batched_learns_only_at_the_end_of_a_batch():
     agent = agents.Batched(agents.Greedy(initial_value=0), 3)
     assert shares(agent, [1, 1], [1, 1]) == pytest.approx([1 / 3] * 3, abs=0.01)
     assert shares(agent, [1, 1, 0, 1, 1], [0, 1, 1, 1, 1]).tolist() == [1, 0, 0]
+
+
+def test_batched_tells_of_each_pull_at_once_and_learns_without_those_notes():
+    class TakesTurns:
+        def init(self, key, spec):
+            return jnp.int32(0)
+
+        def act(self, key, state, obs):
+            return state % 7
+
+        def note_pull(self, state, obs, arm):
+            return state + 1
+
+        def update(self, state, obs, arm, reward):
+            return state + 1
+
+    stepper, arms = Stepper(agents.Batched(TakesTurns(), 3), 7), []
+    for _ in range(7):
+        arms.append(stepper.act(OBS))
+        stepper.update(OBS, arms[-1], 0)
+    assert arms == list(range(7))
+
+
+def test_batched_has_the_probabilities_that_it_acts_on():
+    agent = agents.Batched(agents.EpsilonGreedy(0.3, initial_value=0), 2)
+    for steps, expected in [(1, [1 / 3] * 3), (2, [0.1, 0.8, 0.1])]:
+        state = after(agent, Spec(3, 9), np.ones((steps, 1)), [1] * steps, [1] * steps)
+        assert np.asarray(agent.probabilities(state, OBS)) == pytest.approx(expected)
 
 
 def test_counts_stay_exact_past_float32():
@@ -158,11 +188,16 @@ def test_exp3_stays_accurate_for_a_million_steps():
     def step(state, draws):
         arm = agent.act(draws[0], state, OBS)
         reward = jnp.float32(draws[1] < jnp.array([0.5, 0.4, 0.2])[arm])
-        return agent.update(state, OBS, arm, reward), (arm, reward / state.policy[arm])
+        return agent.update(state, OBS, arm, reward), (
+            arm,
+            reward / agent.probabilities(state, OBS)[arm],
+        )
 
     draws = jax.random.split(KEY, steps), np.random.default_rng(0).random(steps, np.float32)
     state, (arms, estimates) = jax.lax.scan(step, agent.init(KEY, Spec(3, steps)), draws)
     expected = np.bincount(arms, np.float64(estimates)) * 0.01 / 3
     assert expected.max() > 1000  # far past where exp overflows
-    assert np.asarray(state.logs.value) == pytest.approx(expected, rel=1e-6)
-    assert np.asarray(state.policy) == pytest.approx([0.99 + 0.01 / 3, 0.01 / 3, 0.01 / 3], 1e-5)
+    assert np.asarray(state.log_weights.value) == pytest.approx(expected, rel=1e-6)
+    assert np.asarray(agent.probabilities(state, OBS)) == pytest.approx(
+        [0.99 + 0.01 / 3, 0.01 / 3, 0.01 / 3], 1e-5
+    )

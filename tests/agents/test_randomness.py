@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bandit_agents.core import choices
-from bandit_agents.core.beta import sample_beta
-from bandit_agents.core.normal import sample_normal
-from bandit_agents.core.threefry import threefry
+from bandit_agents._fast import choices
+from bandit_agents._fast.beta import sample_beta
+from bandit_agents._fast.normal import sample_normal
+from bandit_agents._fast.threefry import threefry
 
 KEYS = jax.random.split(jax.random.key(0), 50_000)
 SHAPES = [(0.5, 0.5), (0.2, 3), (1, 1), (1, 40), (2.5, 1.5), (30, 700), (4.5e4, 9.5e5)]

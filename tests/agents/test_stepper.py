@@ -53,3 +53,17 @@ def test_refusals():
         Stepper(ThompsonSampling(), gym.make("GaussianBandit-v0"))
     with pytest.raises(ValueError, match="GaussianThompson"):
         Stepper(ThompsonSampling(), 3).update([1], 0, -2.0)
+
+
+def test_a_wrapper_decides_which_rewards_there_are():
+    clipped = gym.wrappers.ClipReward(gym.make("GaussianBandit-v0", means=[-2, 2]), 0, 1)
+    assert sum(play(clipped, Stepper(ThompsonSampling(), clipped, seed=0), 200)) > 180
+    scaled = gym.wrappers.TransformReward(gym.make("BernoulliBandit-v0"), lambda r: 10 * r)
+    with pytest.raises(ValueError, match="pays 10"):
+        play(scaled, Stepper(ThompsonSampling(), scaled, seed=0), 200)
+
+
+@pytest.mark.parametrize(("limit", "horizon"), [(50, 50), (5_000, 1_000)])
+def test_the_horizon_is_the_shortest_limit(limit, horizon):
+    env = gym.make("BernoulliBandit-v0", max_episode_steps=limit)
+    assert Stepper(Gittins(), env).spec.horizon == horizon

@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandit_envs.data import cells, read_click_table, read_labelled, read_log, read_totals
-from bandit_envs.data.files import MAX_TEXT_BYTES, MAX_WORKBOOK_BYTES
+from bandit_envs.data import read_click_table, read_labelled, read_log, read_totals
+from bandit_envs.data.tables import cells
+from bandit_envs.data.tables.files import MAX_TEXT_BYTES, MAX_WORKBOOK_BYTES
 
 SHAPES = {
     "click table": (

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode
 from gymnax.wrappers import FlattenObservationWrapper, LogWrapper
 
 from bandit_envs import functional, gymnasium_env
@@ -82,7 +83,7 @@ def test_renders(case):
 
 
 def test_vector_env_resets_in_the_same_step(case):
-    env = gym.make_vec(case[0], 3, **case[1])
+    env = gym.make_vec(case[0], 3, autoreset_mode=AutoresetMode.SAME_STEP, **case[1])
     assert isinstance(env, gymnasium_env.BanditVectorEnv)
     env.reset(seed=0)
     for step in range(1, 62):
@@ -102,14 +103,14 @@ class Script:
     def source(self):
         return np.random.default_rng(self.step)
 
-    def random(self, shape):
-        return self.source().random(shape)
+    def random(self, size):
+        return self.source().random(size)
 
-    def standard_normal(self, shape):
-        return self.source().standard_normal(shape)
+    def standard_normal(self, size):
+        return self.source().standard_normal(size)
 
-    def beta(self, a, b, shape):
-        return self.source().beta(float(np.asarray(a)), float(np.asarray(b)), shape)
+    def beta(self, a, b, size):
+        return self.source().beta(float(np.asarray(a)), float(np.asarray(b)), size)
 
     def integers(self, high, size, dtype=np.int64):
         return self.source().integers(high, size=size).astype(dtype)

@@ -49,8 +49,10 @@ def test_thumbnail_pays_its_rates():
         assert info["regret"][0] == pytest.approx(0.045 - rate)
 
 
-def test_no_false_zero_between_episodes():
-    env = gym.make_vec("ThumbnailBandit-v0", 2, click_rates=[1], horizon=3)
+def test_no_false_zero_between_episodes_that_reset_in_the_same_step():
+    env = gym.make_vec(
+        "ThumbnailBandit-v0", 2, click_rates=[1], horizon=3, autoreset_mode="SameStep"
+    )
     env.reset(seed=[1, 2])
     assert all(env.step([0, 0])[1].all() for _ in range(10))
 
@@ -116,6 +118,22 @@ def test_a_sorted_column_is_sampled_without_replacement(size):
     assert clicks.mean() == pytest.approx(law.mean(), abs=4 * law.std() / np.sqrt(24_000))
     assert clicks.var() == pytest.approx(law.var(), rel=4 * np.sqrt(2 / 24_000))
     assert abs(np.corrcoef(clicks, other_arm)[0, 1]) < 4 / np.sqrt(24_000)
+
+
+@pytest.mark.parametrize("size", [7, 64, 256, 1024, 2048, 2**15])
+def test_the_gap_between_the_first_two_rows_is_uniform(size):
+    backend, gaps = ManyRuns(np.random.default_rng(0), 100_000), np.zeros(size, int)
+    for _ in range(20):
+        order = draw_order(backend, size)
+        first, second = (row_at(order, position, size, half_bits(size)) for position in (0, 1))
+        gaps += np.bincount((second - first) % size, minlength=size)
+    assert stats.chisquare(gaps[1:]).pvalue > 1e-4
+
+
+def test_one_run_reads_the_rows_that_an_array_of_positions_gives():
+    order, bits = draw_order(OneRun(np.random.default_rng(0)), 700), half_bits(700)
+    rows = [row_at(order, position, 700, bits, 3) for position in range(700)]
+    assert rows == row_at(order, np.arange(700), 700, bits, 3).tolist()
 
 
 def test_log_replay_pays_each_logged_reward_once():

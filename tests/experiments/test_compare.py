@@ -11,8 +11,9 @@ import pytest
 from scipy import stats
 
 import bandit_agents as agents
-from bandit_envs.experiments import compare, comparing, progress, sweep
-from bandit_envs.experiments.engine import compiling, runner
+from bandit_envs.engine import progress
+from bandit_envs.engine._fast import compiling, runner
+from bandit_envs.experiments import compare, comparing, sweep
 from bandit_envs.problems import PROBLEMS, Problem
 
 SHORT = {"click_rates": [0.2, 0.5, 0.4], "horizon": 700}
@@ -113,7 +114,7 @@ def test_labels_come_from_the_agents():
     lineup = [
         agents.EpsilonGreedy(0.05),
         functools.partial(Coin, arms=2),
-        lambda k, h, r: Coin(k, h, r),
+        lambda rng: Coin(3, 700, rng),
     ]
     assert list(run(lineup, runs=2)) == ["EpsilonGreedy(epsilon=0.05)", "Coin(arms=2)", "<lambda>"]
 
@@ -232,18 +233,19 @@ def test_long_work_shows_a_bar_on_a_terminal(monkeypatch, capsys):
     ],
 )
 def test_bad_requests_are_refused_before_any_work(settings, message, monkeypatch):
-    monkeypatch.setattr(comparing, "JaxRunner", None)
+    monkeypatch.setattr(comparing, "Tracker", None)
     with pytest.raises(ValueError, match=message):
         run(**settings)
 
 
-def test_a_sweep_compiles_once(compilations):
+def test_a_sweep_compiles_once(compilations, sees_a_compilation):
     settings = {"runs": 40, "env_kwargs": SHORT}
     single = run({"a": agents.EpsilonGreedy(0.25, initial_value=0)})["a"]
     compilations.clear()
     grid = {"epsilon": [1 / 16, 0.25, 1], "initial_value": [0, 2]}
     study = sweep("ThumbnailBandit-v0", agents.EpsilonGreedy(), grid, **settings)
     assert not compilations
+    assert sees_a_compilation()
     assert np.array_equal(study.results["epsilon=0.25, initial_value=0"].regret, single.regret)
     assert study.summary().epsilon.tolist() == [1 / 16, 1 / 16, 0.25, 0.25, 1, 1]
 

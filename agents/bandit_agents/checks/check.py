@@ -1,21 +1,25 @@
 """`check_agent`: try an agent on an easy problem."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from bandit_agents.checks import faults, python_agent
-from bandit_agents.checks.faults import AgentError, explained
-from bandit_agents.checks.forms import as_agent, is_jax_agent
-from bandit_agents.checks.tracing import check_no_nan, leaves_with_nan
+from bandit_agents.checks.faults import AgentError
+from bandit_agents.checks.watching import USES_OTHER_RANDOMNESS, Watch
 from bandit_agents.naming import label
-from bandit_agents.protocol import Agent
-from bandit_agents.stepper import Stepper
+from bandit_agents.protocol import Agent, Spec
+from bandit_agents.running.forms import as_agent, is_jax_agent
+from bandit_agents.running.jax_runs import JaxRuns
+from bandit_agents.running.loop import Player, play
+from bandit_agents.running.python_runs import PythonRun, one_at_a_time
+from bandit_agents.running.seeds import run_seeds
 
 _ARMS, _STEPS, _RUNS = 4, 1_000, 12
 _GOOD, _POOR = 0.9, 0.1
 _ENOUGH = 0.35  # of the late pulls on the good arm; chance gives a quarter
+_SEEDS = run_seeds(0, "agent", range(_RUNS))
 
 
 def check_agent(agent: Any, name: str | None = None) -> None:
@@ -28,8 +32,7 @@ def check_agent(agent: Any, name: str | None = None) -> None:
     """
     name = name or label(agent)
     agent = as_agent(agent, name)
-    play = _jax_player(agent, name) if is_jax_agent(agent) else _python_player(agent, name)
-    arms = np.array([play(run) for run in range(_RUNS)])
+    arms = np.array(list((_jax_runs if is_jax_agent(agent) else _python_runs)(agent, name)))
     good_arms = np.arange(_RUNS)[:, None] % _ARMS
     share = np.mean(arms[:, _STEPS // 2 :] == good_arms)
     if share < _ENOUGH:
@@ -42,51 +45,39 @@ def check_agent(agent: Any, name: str | None = None) -> None:
         )
 
 
-def _play(agent: Any, name: str, run: int) -> list[int]:
-    arms: list[int] = []
-    for visitor in np.random.default_rng([1, run]).random(_STEPS):
-        obs = np.ones(1, np.float32)
-        with explained(name, "act"):
-            arm = faults.checked_arm(name, agent.act(obs), _ARMS)
-        with explained(name, "update"):
-            agent.update(obs, arm, float(visitor < (_GOOD if arm == run % _ARMS else _POOR)))
-        arms.append(arm)
-    return arms
+class _EasyProblem:
+    """As much of a Gymnasium env as the loop needs. The arms take turns to be the good one."""
+
+    def reset(self, seed: int) -> tuple[np.ndarray, dict[str, Any]]:
+        self._good_arm, self._rng = seed % _ARMS, np.random.default_rng(seed)
+        return np.ones(1, np.float32), {}
+
+    def step(self, arm: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        click = self._rng.random() < (_GOOD if arm == self._good_arm else _POOR)
+        return np.ones(1, np.float32), float(click), False, False, {}
 
 
-def _jax_player(agent: Agent, name: str) -> Callable[[int], list[int]]:
-    stepper = Stepper(agent, _ARMS, _STEPS, name=name)
-
-    def play(run: int) -> list[int]:
-        stepper.reset(seed=run)
-        at_start = leaves_with_nan(stepper.state)
-        arms = _play(stepper, name, run)
-        check_no_nan(stepper.state, name, at_start)
-        return arms
-
-    return play
+def _arms(agent: Player, run: int) -> np.ndarray:
+    return np.concatenate([steps.arms[:, 0] for steps in play(agent, _EasyProblem(), run, _STEPS)])
 
 
-def _python_player(factory: Callable[..., Any], name: str) -> Callable[[int], list[int]]:
-    def play_once(run: int, watch: python_agent.Watch) -> list[int]:
-        rng = np.random.default_rng([0, run])
-        agent = python_agent.build(factory, name, num_arms=_ARMS, horizon=_STEPS, rng=rng)
-        watch.started(agent)
-        arms = _play(agent, name, run)
-        watch.finished(agent)
-        return arms
+def _jax_runs(agent: Agent, name: str) -> Iterator[np.ndarray]:
+    player = JaxRuns(agent, name, Spec(_ARMS, _STEPS), many=False)
+    for run, seed in enumerate(_SEEDS):
+        yield _arms(player.start(seed), run)
+        player.check_no_nan()
 
-    watch = python_agent.Watch(name)
 
-    def play(run: int) -> list[int]:
-        arms = play_once(run, watch)
-        if watch.used_global_randomness:
-            raise AgentError(f"{name}: {python_agent.USES_OTHER_RANDOMNESS}")
-        if arms != play_once(run, python_agent.Watch(name)):
-            raise AgentError(
-                f"{name}: {python_agent.USES_OTHER_RANDOMNESS} If you do, look for a list or array "
-                "on the class or module, which one run leaves to the next: make it in __init__."
-            )
-        return arms
-
-    return play
+def _python_runs(factory: Callable[..., Any], name: str) -> Iterator[np.ndarray]:
+    start, watch = partial(PythonRun, factory, name, _ARMS, _STEPS), Watch(name)
+    runs = []
+    for run, player in enumerate(one_at_a_time(start, _SEEDS.tolist())):
+        watch.started(player.inner)
+        runs.append(_arms(player, run))
+        watch.finished(player.inner)
+    if watch.used_global_randomness or (runs[0] != _arms(start(int(_SEEDS[0])), 0)).any():
+        raise AgentError(
+            f"{name}: {USES_OTHER_RANDOMNESS} If you do, look for a list or array on the class or "
+            "module, which one run leaves to the next: make it in __init__."
+        )
+    return iter(runs)

@@ -55,10 +55,10 @@ def explained(name: str, method: str) -> Iterator[None]:
 def crashed(name: str, method: str, error: BaseException) -> AgentError:
     kind = type(error).__name__
     fault = _JAX_ERRORS.get(kind) or f"raised {kind}: {error}".removesuffix(": ")
-    return AgentError(f"{name}: {method} {fault}{_place(error)}")
+    return AgentError(f"{name}: {method} {fault}{line_of(error)}")
 
 
-def _place(error: BaseException) -> str:
+def line_of(error: BaseException) -> str:
     """The last line of the user's own code on the way to an error."""
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
         file, package = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))

@@ -1,8 +1,7 @@
 """Faults of a JAX agent that show when it is traced, before any step is run."""
 
-import functools
 import operator
-from collections.abc import Callable
+from dataclasses import dataclass
 from numbers import Number
 from typing import Any
 
@@ -12,30 +11,70 @@ import numpy as np
 
 from bandit_agents.checks import faults
 from bandit_agents.checks.faults import AgentError, explained
-from bandit_agents.checks.python_agent import global_random_state
+from bandit_agents.checks.shared_state import global_random_state
 from bandit_agents.protocol import Agent, Spec
 
 
-def first_state(agent: Agent, key: jax.Array, spec: Spec) -> Any:
+@dataclass(frozen=True)
+class Checked:
+    """An agent whose mistakes raise `AgentError` as it is traced. It costs nothing to run."""
+
+    agent: Agent
+    name: str
+
+    def init(self, key: jax.Array, spec: Spec) -> Any:
+        return first_state(self.agent, key, spec, self.name)
+
+    def act(self, key: jax.Array, state: Any, obs: jax.Array) -> jax.Array:
+        with explained(self.name, "act"):
+            arm = self.agent.act(key, state, obs)
+        if not _is_array(arm):
+            raise faults.not_an_arm(self.name, "None" if arm is None else f"a {type(arm).__name__}")
+        arm = jnp.asarray(arm)
+        if arm.shape or not jnp.issubdtype(arm.dtype, jnp.integer):
+            raise faults.not_an_arm(self.name, _describe(arm))
+        return arm.astype(jnp.int32)
+
+    def update(self, state: Any, obs: jax.Array, arm: jax.Array, reward: jax.Array) -> Any:
+        with explained(self.name, "update"):
+            after = self.agent.update(state, obs, arm, reward.astype(jnp.float32))
+            return _with_same_layout(state, jax.tree.map(jnp.asarray, after), self.name)
+
+
+def first_state(agent: Agent, key: jax.Array, spec: Spec, name: str) -> Any:
     """``agent.init``, with plain numbers such as ``0`` given the dtype that ``update`` makes."""
-    state = jax.tree.map(jnp.asarray, agent.init(key, spec))
+    with explained(name, "init"):
+        state = agent.init(key, spec)
+    for leaf in jax.tree.leaves(state):
+        if not _is_array(leaf):
+            raise AgentError(
+                f"{name}: init put a {type(leaf).__name__} in the state, where JAX takes only "
+                "arrays and numbers. Group them in a NamedTuple or a dict."
+            )
+    state = jax.tree.map(jnp.asarray, state)
     if not any(jax.typeof(leaf).weak_type for leaf in jax.tree.leaves(state)):
         return state
-    after = jax.eval_shape(lambda *step: agent.update(*step), state, *_feedback(spec))
-    if not _same_structure(state, after):
-        return state
+    with explained(name, "update"):
+        after = jax.eval_shape(lambda *step: agent.update(*step), state, *_feedback(spec))
 
     def settle(old: jax.Array, new: Any) -> jax.Array:
         return old.astype(jnp.result_type(old, new.dtype)) if jax.typeof(old).weak_type else old
 
-    return jax.tree.map(settle, state, after)
+    return jax.tree.map(settle, state, after) if _same_structure(state, after) else state
 
 
 def check_traces(agent: Agent, spec: Spec, name: str) -> None:
-    """Raise `AgentError` unless the agent can be compiled and means what it says."""
+    """Raise `AgentError` unless the agent can be compiled, and its methods are pure."""
     random_state = global_random_state()
-    programs = _trace(agent, spec, name)
-    again = _trace(agent, spec, name)
+    programs = _trace(Checked(agent, name), spec)
+    if any(isinstance(c, jax.core.Tracer) for program in programs for c in program.consts):
+        raise AgentError(
+            f"{name} keeps a JAX array on self, or in a global, from one method to the next. JAX "
+            "runs each method once with placeholders, so that array holds no numbers. Return it "
+            "from init as part of the state, and read it from there. Plain Python values, such "
+            "as spec.num_arms, may stay on self."
+        )
+    again = _trace(Checked(agent, name), spec)
     if random_state != global_random_state() or not all(map(_same, programs, again)):
         raise AgentError(
             f"{name}: its randomness ignores the key, or it keeps something outside its state. "
@@ -54,7 +93,7 @@ def leaves_with_nan(state: Any) -> set[str]:
     return {
         f"state{jax.tree_util.keystr(path)}"
         for path, leaf in jax.tree.leaves_with_path(state)
-        if jnp.issubdtype(leaf.dtype, jnp.inexact) and np.isnan(leaf).any()
+        if not _is_key(leaf) and np.isnan(np.asarray(leaf)).any()
     }
 
 
@@ -70,40 +109,23 @@ def _feedback(spec: Spec) -> tuple[Any, Any, Any]:
     return like(spec.obs_shape, jnp.float32), like((), jnp.int32), like((), jnp.float32)
 
 
-def _trace(agent: Agent, spec: Spec, name: str) -> tuple[Any, Any, Any]:
-    def trace(method: str, function: Callable[..., Any], *arguments: Any) -> tuple[Any, Any]:
-        with explained(name, method):  # the partial is new, so JAX's cache cannot answer
-            return jax.make_jaxpr(functools.partial(function), return_shape=True)(*arguments)
+def _trace(agent: Checked, spec: Spec) -> tuple[Any, Any, Any]:
+    """The jaxprs of the three methods. Each lambda is new, so JAX's cache cannot answer."""
+    key, feedback = jax.eval_shape(lambda: jax.random.key(0, impl="threefry2x32")), _feedback(spec)
+    init, state = jax.make_jaxpr(lambda key: agent.init(key, spec), return_shape=True)(key)
+    act = jax.make_jaxpr(lambda *step: agent.act(*step))(key, state, feedback[0])
+    return init, act, jax.make_jaxpr(lambda *step: agent.update(*step))(state, *feedback)
 
-    key, feedback = jax.eval_shape(jax.random.key, 0), _feedback(spec)
 
-    def checked_init(key: jax.Array) -> Any:
-        state = agent.init(key, spec)
-        for leaf in jax.tree.leaves(state):
-            if not (isinstance(leaf, Number) or hasattr(leaf, "dtype")):
-                raise AgentError(
-                    f"{name}: init put a {type(leaf).__name__} in the state, where JAX takes only "
-                    "arrays and numbers. Group them in a NamedTuple or a dict."
-                )
-        return state
-
-    init, state = trace("init", checked_init, key)
-    _, state = trace("update", lambda key: first_state(agent, key, spec), key)
-    act, arm = trace("act", agent.act, key, state, feedback[0])
-    if not isinstance(arm, jax.ShapeDtypeStruct):
-        raise faults.not_an_arm(name, "None" if arm is None else f"a {type(arm).__name__}")
-    if arm.shape or not jnp.issubdtype(arm.dtype, jnp.integer):
-        raise faults.not_an_arm(name, _describe(arm))
-    update, after = trace("update", agent.update, state, *feedback)
-    _check_same_layout(state, after, name)
-    return init, act, update
+def _is_array(value: Any) -> bool:
+    return isinstance(value, Number) or hasattr(value, "dtype")
 
 
 def _same_structure(before: Any, after: Any) -> bool:
     return operator.eq(jax.tree.structure(before), jax.tree.structure(after))
 
 
-def _check_same_layout(before: Any, after: Any, name: str) -> None:
+def _with_same_layout(before: Any, after: Any, name: str) -> Any:
     if not _same_structure(before, after):
         before, after = (jax.tree.map(_describe, state) for state in (before, after))
         raise AgentError(
@@ -123,6 +145,7 @@ def _check_same_layout(before: Any, after: Any, name: str) -> None:
                 f"{name}: update changes state{jax.tree_util.keystr(path)} from {_describe(old)} "
                 f"to {_describe(new)}, but a state must keep its shape and dtype. {advice}"
             )
+    return after
 
 
 def _describe(leaf: Any) -> str:
@@ -132,13 +155,13 @@ def _describe(leaf: Any) -> str:
 def _same(first: Any, second: Any) -> bool:
     def constants(program: Any) -> list[bytes]:
         plain = (jax.random.key_data(c) if _is_key(c) else c for c in program.consts)
-        return [np.asarray(c).tobytes() for c in plain if not isinstance(c, jax.core.Tracer)]
+        return [np.asarray(c).tobytes() for c in plain]
 
     return str(first) == str(second) and constants(first) == constants(second)
 
 
 def _is_key(value: Any) -> bool:
-    return hasattr(value, "dtype") and jnp.issubdtype(value.dtype, jax.dtypes.prng_key)
+    return hasattr(value, "dtype") and not isinstance(value.dtype, np.dtype)
 
 
 def _repeats_its_draws(init: Any, act: Any, update: Any) -> bool:

@@ -13,26 +13,41 @@ def from_mabwiser(policy: Any, neighborhood: Any = None) -> Callable[..., "Mabwi
         from mabwiser.mab import MAB
 
         seed = int(rng.integers(2**31))
-        return MabwiserAgent(MAB(list(range(num_arms)), policy, neighborhood, seed=seed))
+        bandit = MAB(list(range(num_arms)), policy, neighborhood, seed=seed)
+        rows_needed = max(getattr(neighborhood, name, 0) for name in ("k", "n_clusters"))
+        return MabwiserAgent(bandit, warm_up=max(num_arms, rows_needed))
 
-    make.__name__ = f"MABWiser {type(policy).__name__}"
+    parts = (type(part).__name__ for part in (policy, neighborhood) if part is not None)
+    make.__name__ = " ".join(["MABWiser", *parts])
     return make
 
 
 class MabwiserAgent:
-    """Plays each arm once first: MABWiser's UCB1 never tries an arm that it has no data on."""
+    """Plays the arms in turn for ``warm_up`` steps, and fits the policy to those.
 
-    def __init__(self, bandit: Any) -> None:
-        self.bandit, self.pulls = bandit, 0
+    MABWiser's UCB1 never tries an arm that it has no data on, and its neighbourhood policies
+    need as many rows as they have neighbours or clusters.
+    """
+
+    def __init__(self, bandit: Any, warm_up: int) -> None:
+        self.bandit, self.warm_up = bandit, warm_up
+        self.first_steps: list[tuple[int, float, Any]] = []
 
     def act(self, obs: np.ndarray) -> int:
-        if self.pulls < len(self.bandit.arms):
-            return self.pulls
-        return self.bandit.predict(self._contexts(obs))
+        if len(self.first_steps) < self.warm_up:
+            return len(self.first_steps) % len(self.bandit.arms)
+        return self.bandit.predict(self._contexts([obs]))
 
     def update(self, obs: np.ndarray, arm: int, reward: float) -> None:
-        self.bandit.partial_fit([arm], [reward], self._contexts(obs))
-        self.pulls += 1
+        if len(self.first_steps) == self.warm_up:
+            self.bandit.partial_fit([arm], [reward], self._contexts([obs]))
+            return
+        self.first_steps.append((arm, reward, obs))
+        if len(self.first_steps) == self.warm_up:
+            arms, rewards, observations = map(list, zip(*self.first_steps, strict=True))
+            self.bandit.fit(arms, rewards, self._contexts(observations))
 
-    def _contexts(self, obs: np.ndarray) -> np.ndarray | None:
-        return obs.reshape(1, -1).astype(np.float64) if self.bandit.is_contextual else None
+    def _contexts(self, observations: list[Any]) -> np.ndarray | None:
+        if not self.bandit.is_contextual:
+            return None
+        return np.array(observations, np.float64).reshape(len(observations), -1)

@@ -35,4 +35,4 @@ class RiverAgent:
         self.policy.update(arm, *self._context(obs), reward)
 
     def _context(self, obs: np.ndarray) -> list[dict[int, float]]:
-        return [dict(enumerate(obs.ravel().tolist()))] if self.contextual else []
+        return [dict(enumerate(np.ravel(obs).tolist()))] if self.contextual else []

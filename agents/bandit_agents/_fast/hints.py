@@ -1,0 +1,67 @@
+"""Hints to XLA. None changes a result, so each stays correct where it stops helping.
+
+Agents are written for one run and batched with vmap. XLA's CPU back end turns the batch into
+vector instructions only if the runs are the last axis, and it likes to fuse a cheap value into
+every place that reads it, which recomputes a chosen arm once for each arm.
+"""
+
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.custom_batching import custom_vmap
+
+
+def on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
+
+
+def runs_last(batched: Callable[..., Array]) -> Callable[..., Array]:
+    """Turn a function of arrays whose last axis is the runs into a function of one run.
+
+    Under vmap it is called once, on the whole batch.
+    """
+
+    @custom_vmap
+    def one_run(*arrays: Array) -> Array:
+        return batched(*(array[..., None] for array in arrays))[..., 0]
+
+    @one_run.def_vmap
+    def many_runs(runs: int, is_batched: list[bool], *arrays: Array) -> tuple[Array, bool]:
+        moved = (
+            jnp.moveaxis(array, 0, -1) if flag else jnp.repeat(array[..., None], runs, -1)
+            for array, flag in zip(arrays, is_batched, strict=True)
+        )
+        return jnp.moveaxis(batched(*moved), -1, 0), True
+
+    return one_run
+
+
+def stop_recomputation(array: Array) -> Array:
+    """The same values, computed once.
+
+    XLA never duplicates a division, so this divides by a 1 that XLA cannot see is one. LLVM can,
+    and drops it. ``lax.optimization_barrier`` does not have this effect on the CPU.
+    """
+    if not on_cpu():
+        return array
+    any_bit = lax.convert_element_type(lax.gt(array, np.ones((), array.dtype)), jnp.uint32)
+    one = lax.bitwise_and(lax.bitwise_or(any_bit, np.uint32(1)), np.uint32(1))
+    return lax.div(array, lax.convert_element_type(one, array.dtype))
+
+
+@custom_vmap
+def in_any_run(flag: Array) -> Array:
+    """``flag``, or under vmap whether any run raises it.
+
+    vmap turns a branch on a batched flag into both branches and a select. On this flag it stays
+    a branch, so the code behind it must leave the runs that did not raise it as they were.
+    """
+    return flag
+
+
+@in_any_run.def_vmap
+def _in_any_run_of_many(runs: int, batched: list[bool], flag: Array) -> tuple[Array, bool]:
+    return in_any_run(flag.any(0)), False

@@ -1,0 +1,38 @@
+"""ε-greedy."""
+
+from dataclasses import KW_ONLY
+
+from jax import Array
+
+from bandit_agents._fast import random_arm
+from bandit_agents.estimates.action_values import ActionValues
+from bandit_agents.protocol import Arm, Key, Observation, Reward, Spec
+from bandit_agents.settings import Settings, finite, fraction, one_of, probability
+
+
+class EpsilonGreedy(Settings):
+    """Play any arm with probability ε, and else the best (Sutton & Barto, 2018, section 2.2)."""
+
+    epsilon: float = probability(0.1)
+    _: KW_ONLY
+    initial_value: float = finite(1.0)
+    step_size: float | None = fraction(None)
+    ties: str = one_of("random", "first")
+    self_contained = True
+
+    def init(self, key: Key, spec: Spec) -> ActionValues:
+        return ActionValues.start(spec, self.initial_value)
+
+    def probabilities(self, state: ActionValues, obs: Observation) -> Array:
+        return self.epsilon / len(state.mean) + state.greedy(self.ties, share=1 - self.epsilon)
+
+    def act(self, key: Key, state: ActionValues, obs: Observation) -> Arm:
+        return random_arm(key, self.probabilities(state, obs))
+
+    def update(
+        self, state: ActionValues, obs: Observation, arm: Arm, reward: Reward
+    ) -> ActionValues:
+        return state.add(arm, reward, self.step_size)
+
+    def pulls(self, state: ActionValues) -> Array:
+        return state.pulls

@@ -1,0 +1,54 @@
+"""Exp3."""
+
+import math
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from bandit_agents._fast import one_hot, random_arm, softmax
+from bandit_agents.checks.assumptions import require_unit_rewards
+from bandit_agents.estimates.sums import Sum
+from bandit_agents.protocol import Arm, Key, Observation, Reward, Spec
+from bandit_agents.settings import Settings, fraction
+
+
+class State(NamedTuple):
+    log_weights: Sum  # the weights themselves would overflow
+    gamma: Array  # the share of pulls that explore
+
+
+class Exp3(Settings):
+    """Exponential weights, safe against any sequence of rewards (Auer et al., 2002b).
+
+    Of K arms, arm a has probability ``p = (1 - gamma) * w[a] / sum(w) + gamma / K``, and a pull
+    multiplies its weight by ``exp(gamma * reward / (p * K))``. By default gamma is
+    ``sqrt(K ln K / ((e - 1) T))`` for the horizon T, which gives the paper's best bound.
+    """
+
+    gamma: float | None = fraction(None)
+    for_other_rewards = "GradientBandit"
+    self_contained = True
+
+    @property
+    def needs_horizon(self) -> bool:
+        return self.gamma is None
+
+    def init(self, key: Key, spec: Spec) -> State:
+        require_unit_rewards(self, spec.reward_range)
+        arms = spec.num_arms
+        tuned = min(1, math.sqrt(arms * math.log(arms) / ((math.e - 1) * spec.horizon)))
+        gamma = jnp.asarray(tuned if self.gamma is None else self.gamma, jnp.float32)
+        return State(Sum.start(jnp.zeros(arms), spec), gamma)
+
+    def probabilities(self, state: State, obs: Observation) -> Array:
+        shares = softmax(state.log_weights.value)
+        return (1 - state.gamma) * shares + state.gamma / len(shares)
+
+    def act(self, key: Key, state: State, obs: Observation) -> Arm:
+        return random_arm(key, self.probabilities(state, obs))
+
+    def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:
+        p = self.probabilities(state, obs)
+        estimate = one_hot(arm, len(p), reward / p)  # unbiased for every arm's reward
+        return State(state.log_weights.plus(state.gamma * estimate / len(p)), state.gamma)

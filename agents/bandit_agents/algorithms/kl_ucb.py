@@ -1,0 +1,40 @@
+"""KL-UCB."""
+
+import jax.numpy as jnp
+from jax import Array
+
+from bandit_agents._fast import best_arm
+from bandit_agents.checks.assumptions import require_unit_rewards
+from bandit_agents.estimates.counts import Counts
+from bandit_agents.estimates.divergence import largest_rate_within
+from bandit_agents.protocol import Arm, Key, Observation, Reward, Spec
+from bandit_agents.settings import Settings, not_negative
+
+
+class KLUCB(Settings):
+    """Play the arm with the highest rate that its clicks allow (Garivier & Cappé, 2011).
+
+    That is the largest q with ``pulls * KL(mean, q) <= ln t + c * ln ln t``, where KL is the
+    divergence between two coins. Unlike UCB1's bonus, this shrinks with the variance, which is
+    small for rare clicks. An arm that was never played comes first.
+    """
+
+    c: float = not_negative(0.0)
+    for_other_rewards = "UCB1"
+    self_contained = True
+
+    def init(self, key: Key, spec: Spec) -> Counts:
+        require_unit_rewards(self, spec.reward_range)
+        return Counts.start(spec)
+
+    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
+        log_t = jnp.log(state.step)
+        level = log_t + self.c * jnp.log(jnp.maximum(log_t, 1))
+        index = largest_rate_within(state.mean, level / jnp.maximum(state.pulls, 1))
+        return best_arm(key, jnp.where(state.pulls > 0, index, jnp.inf))
+
+    def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
+        return state.add(arm, reward)
+
+    def pulls(self, state: Counts) -> Array:
+        return state.pulls

@@ -1,0 +1,37 @@
+"""Thompson sampling for clicks."""
+
+import jax
+from jax import Array
+
+from bandit_agents._fast import best_arm, sample_beta
+from bandit_agents.checks.assumptions import require_unit_rewards
+from bandit_agents.estimates.counts import Counts
+from bandit_agents.protocol import Arm, Key, Observation, Reward, Spec
+from bandit_agents.settings import Settings, positive
+
+
+class ThompsonSampling(Settings):
+    """Draw a rate for each arm from its posterior, and play the highest (Thompson, 1933).
+
+    With a Beta(alpha, beta) prior, the posterior is ``Beta(alpha + clicks, beta + misses)``.
+    """
+
+    alpha: float = positive(1.0)
+    beta: float = positive(1.0)
+    for_other_rewards = "GaussianThompson"
+    self_contained = True
+
+    def init(self, key: Key, spec: Spec) -> Counts:
+        require_unit_rewards(self, spec.reward_range)
+        return Counts.start(spec)
+
+    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
+        draw_key, tie_key = jax.random.split(key)
+        rates = sample_beta(draw_key, self.alpha + state.total, self.beta + state.misses)
+        return best_arm(tie_key, rates)
+
+    def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
+        return state.add(arm, reward)
+
+    def pulls(self, state: Counts) -> Array:
+        return state.pulls

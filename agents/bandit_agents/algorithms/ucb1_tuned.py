@@ -1,0 +1,47 @@
+"""UCB1-Tuned."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from bandit_agents._fast import best_arm, one_hot
+from bandit_agents.checks.assumptions import require_unit_rewards
+from bandit_agents.estimates.counts import Counts
+from bandit_agents.estimates.sums import Sum
+from bandit_agents.protocol import Arm, Key, Observation, Reward, Spec
+from bandit_agents.settings import Settings
+
+
+class State(NamedTuple):
+    counts: Counts
+    squares: Sum  # of each arm's rewards
+
+
+class UCB1Tuned(Settings):
+    """UCB1 with a bonus that follows each arm's variance (Auer et al., 2002).
+
+    The index is ``mean + sqrt(ln t / pulls * min(1/4, V))``. V is the sample variance plus
+    ``sqrt(2 ln t / pulls)``, and 1/4 is the most that a reward from 0 to 1 can vary.
+    """
+
+    for_other_rewards = "UCB1"
+    self_contained = True
+
+    def init(self, key: Key, spec: Spec) -> State:
+        require_unit_rewards(self, spec.reward_range)
+        return State(Counts.start(spec), Sum.start(jnp.zeros(spec.num_arms), spec))
+
+    def act(self, key: Key, state: State, obs: Observation) -> Arm:
+        pulls, mean = state.counts.pulls, state.counts.mean
+        width = jnp.log(state.counts.step) / pulls
+        variance = state.squares.value / pulls - mean**2 + jnp.sqrt(2 * width)
+        index = mean + jnp.sqrt(width * jnp.minimum(1 / 4, variance))
+        return best_arm(key, jnp.where(pulls > 0, index, jnp.inf))
+
+    def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:
+        square = one_hot(arm, len(state.counts.pulls), reward**2)
+        return State(state.counts.add(arm, reward), state.squares.plus(square))
+
+    def pulls(self, state: State) -> Array:
+        return state.counts.pulls

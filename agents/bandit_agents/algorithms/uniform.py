@@ -1,0 +1,29 @@
+"""Random choice."""
+
+import jax.numpy as jnp
+from jax import Array
+
+from bandit_agents._fast import random_arm
+from bandit_agents.protocol import Arm, Key, Observation, Reward, Spec
+from bandit_agents.settings import Settings
+
+
+class Random(Settings):
+    """Play every arm with equal probability: an even split of the traffic.
+
+    Its state is those probabilities, and it learns nothing.
+    """
+
+    self_contained = True
+
+    def init(self, key: Key, spec: Spec) -> Array:
+        return jnp.full(spec.num_arms, 1 / spec.num_arms, jnp.float32)
+
+    def probabilities(self, state: Array, obs: Observation) -> Array:
+        return state
+
+    def act(self, key: Key, state: Array, obs: Observation) -> Arm:
+        return random_arm(key, state)
+
+    def update(self, state: Array, obs: Observation, arm: Arm, reward: Reward) -> Array:
+        return state

@@ -1,0 +1,23 @@
+"""Refusing an agent whose formula holds only for rewards from 0 to 1, on other rewards."""
+
+from bandit_agents.checks.faults import AgentError
+
+
+def needs_unit_rewards(agent: object) -> bool:
+    """Such an agent has the attribute ``for_other_rewards``, which names one to use instead."""
+    return getattr(agent, "for_other_rewards", None) is not None
+
+
+def require_unit_rewards(agent: object, reward_range: tuple[float, float] | None) -> None:
+    """``reward_range`` is what the environment states, or what it has just paid."""
+    low, high = reward_range or (0, 1)
+    if needs_unit_rewards(agent) and (low < 0 or high > 1):
+        paid = f"{low:g}" if low == high else f"from {low:g} to {high:g}"
+        raise wrong_rewards(agent, paid)
+
+
+def wrong_rewards(agent: object, paid: str) -> AgentError:
+    return AgentError(
+        f"{type(agent).__name__} assumes rewards from 0 to 1, but this environment pays {paid}. "
+        f"Use {getattr(agent, 'for_other_rewards', None)} instead."
+    )

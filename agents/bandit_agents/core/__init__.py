@@ -1,1 +1,0 @@
-"""What the agents share: statistics, hyper-parameters, random choices, and their speed tricks."""

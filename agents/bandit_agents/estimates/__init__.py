@@ -1,0 +1,1 @@
+"""What the algorithms share: counts, means, ridge regression."""

@@ -1,0 +1,42 @@
+"""The pulls and rewards of each arm."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from bandit_agents._fast import one_hot
+from bandit_agents.estimates.sums import Sum
+from bandit_agents.protocol import Arm, Reward, Spec
+
+
+class Counts(NamedTuple):
+    step: Array  # t, the number of the coming pull, from 1
+    pulls: Array  # of each arm
+    rewards: Sum  # of each arm
+
+    @classmethod
+    def start(cls, spec: Spec) -> "Counts":
+        pulls = jnp.zeros(spec.num_arms, jnp.int32)
+        return cls(jnp.int32(1), pulls, Sum.start(pulls, spec))
+
+    def add(self, arm: Arm, reward: Reward) -> "Counts":
+        """The counts with one more pull."""
+        num_arms = len(self.pulls)
+        pulls = self.pulls + one_hot(arm, num_arms)
+        return Counts(self.step + 1, pulls, self.rewards.plus(one_hot(arm, num_arms, reward)))
+
+    @property
+    def total(self) -> Array:
+        """The sum of each arm's rewards: its clicks. A reward of 0.3 is 0.3 of a click."""
+        return self.rewards.value
+
+    @property
+    def misses(self) -> Array:
+        """Each arm's pulls without a click."""
+        return jnp.maximum(self.pulls - self.total, 0)
+
+    @property
+    def mean(self) -> Array:
+        """Each arm's sample average, or 0 before its first pull."""
+        return self.total / jnp.maximum(self.pulls, 1)

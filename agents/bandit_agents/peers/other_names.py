@@ -1,0 +1,110 @@
+"""Agents whose two methods have other names, or other parameters."""
+
+import copy
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from typing import Any
+
+from bandit_agents.checks.faults import AgentError
+from bandit_agents.naming import label
+from bandit_agents.peers.trained_model import from_trained_model, is_trained_model
+from bandit_agents.running.python_runs import construct
+
+#: What a method's parameter is taken to mean, by its name.
+_MEANINGS = {
+    "obs": re.compile(r"obs|observation|context|features|state|x"),
+    "step": re.compile(r"t|step|time|time_?step|round"),
+    "arm": re.compile(r"(\w+_)?(arm|action)(_i\w*)?|a|choice"),
+    "reward": re.compile(r"(\w+_)?reward|r"),
+}
+#: Two parameters that can only be the arm and the reward, as in ``update(i, x)``.
+_ARM_AND_REWARD = ([None, None], ["arm", None], [None, "reward"], [None, "obs"], ["arm", "obs"])
+
+
+def adapt(
+    theirs: Any, act: str = "act", update: str = "update", **settings: Any
+) -> Callable[..., Any]:
+    """A factory of Python agents, from a class with the methods ``act()``, ``update(arm, reward)``.
+
+    A method also gets the observation if it has a parameter called ``obs`` or ``context``, and
+    the number of the step, from 1, if it has one called ``t`` or ``step``.
+
+    Args:
+        theirs: a class, whose constructor gets ``num_arms``, ``horizon`` and ``rng`` where it
+            names them. Or an object that is ready to play, of which each run gets a copy.
+        act: the name of the method that returns an arm.
+        update: the name of the method that learns a reward.
+        settings: further arguments for the constructor.
+
+    >>> class Always:
+    ...     def __init__(self, n_arms): self.last = n_arms - 1
+    ...     def give_pull(self): return self.last
+    ...     def get_reward(self, arm_index, reward): pass
+    >>> agent = adapt(Always, act="give_pull", update="get_reward")(num_arms=3)
+    >>> agent.act(obs=None)
+    2
+    """
+    if is_trained_model(theirs):
+        return from_trained_model(theirs)
+    is_object = hasattr(theirs, act) and not isinstance(theirs, type)
+    if not (is_object or callable(theirs)):
+        raise AgentError(f"{label(theirs)} has no method {act!r}. Pass its name as act=.")
+    if is_object and settings:
+        raise AgentError(f"Settings go with a class, but this {label(theirs)} is already made.")
+    factory = functools.partial(copy.deepcopy, theirs) if is_object else theirs
+    name = label(functools.partial(theirs, **settings) if settings else theirs)
+
+    def make(num_arms: int, horizon: Any = None, rng: Any = None, **more: Any) -> Adapter:
+        offered = {"num_arms": num_arms, "horizon": horizon, "rng": rng}
+        offered = {key: value for key, value in offered.items() if key not in settings}
+        agent = construct(functools.partial(factory, **settings | more), name, offered)
+        return Adapter(agent, name, act, update)
+
+    make.__name__ = name
+    return make
+
+
+class Adapter:
+    def __init__(self, agent: Any, name: str, act: str, update: str) -> None:
+        self.adapted, self._name, self._step = agent, name, 0
+        self._act, self._act_takes = self._method("act", act, ["obs", "step"])
+        self._update, self._update_takes = self._method("update", update, list(_MEANINGS))
+
+    def act(self, obs: Any) -> Any:
+        self._step += 1
+        known = {"obs": obs, "step": self._step}
+        return self._act(*[known[meaning] for meaning in self._act_takes])
+
+    def update(self, obs: Any, arm: int, reward: float) -> None:
+        known = {"obs": obs, "step": self._step, "arm": arm, "reward": reward}
+        self._update(*[known[meaning] for meaning in self._update_takes])
+
+    def _method(self, role: str, name: str, known: list[str]) -> tuple[Any, list[str]]:
+        """The method, and what to pass to it in which order."""
+        method = getattr(self.adapted, name, None)
+        if not callable(method):
+            methods = [key for key in dir(self.adapted) if not key.startswith("_")]
+            raise AgentError(
+                f"{self._name} has no method {name!r}. Pass the right name as {role}=. It has: "
+                f"{', '.join(key for key in methods if callable(getattr(self.adapted, key)))}."
+            )
+        takes: dict[str, str | None] = {}
+        for parameter in inspect.signature(method).parameters.values():
+            meanings = (key for key in known if _MEANINGS[key].fullmatch(parameter.name.lower()))
+            meaning = next(meanings, None)
+            is_optional = parameter.default is not parameter.empty
+            is_setting = is_optional and meaning in (None, "step", *takes.values())
+            if is_setting or parameter.kind > parameter.POSITIONAL_OR_KEYWORD:
+                break
+            takes[parameter.name] = meaning
+        if role == "update" and list(takes.values()) in _ARM_AND_REWARD:
+            return method, ["arm", "reward"]
+        for parameter_name, meaning in takes.items():
+            if meaning is None:
+                raise AgentError(
+                    f"{self._name}: adapt cannot tell what to pass as {parameter_name!r} to "
+                    f"{name}. It can pass {', '.join(known)}, to parameters of those names."
+                )
+        return method, [meaning for meaning in takes.values() if meaning]

@@ -1,0 +1,73 @@
+"""What an agent needs to know of a Gymnasium env, whoever wrote it and however it is wrapped."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import wrappers
+
+_KEEP_REWARDS = (
+    gym.ActionWrapper,
+    gym.ObservationWrapper,
+    wrappers.Autoreset,
+    wrappers.FrameStackObservation,
+    wrappers.HumanRendering,
+    wrappers.OrderEnforcing,
+    wrappers.PassiveEnvChecker,
+    wrappers.RecordEpisodeStatistics,
+    wrappers.RecordVideo,
+    wrappers.RenderCollection,
+    wrappers.TimeLimit,
+)
+
+
+def discrete_actions(env: gym.Env[Any, Any]) -> Any:
+    if not isinstance(env.action_space, gym.spaces.Discrete):
+        raise ValueError(f"An agent needs discrete actions, but the env has {env.action_space}.")
+    return env.action_space
+
+
+def stated_horizon(env: gym.Env[Any, Any]) -> int | None:
+    """The shortest limit on an episode that the env or a wrapper states."""
+    limits = [env.spec.max_episode_steps if env.spec else None]
+    for layer in _layers(env):  # a TimeLimit around an env with no spec keeps its limit to itself
+        limits += [getattr(layer, name, None) for name in ("horizon", "_max_episode_steps")]
+    return min((int(n) for n in limits if isinstance(n, int | np.integer)), default=None)
+
+
+def stated_reward_range(env: gym.Env[Any, Any]) -> tuple[float, float] | None:
+    """The env's ``reward_range``, unless a wrapper may have made it untrue."""
+    for layer in _layers(env):
+        if (stated := getattr(layer, "reward_range", None)) is not None:
+            return float(stated[0]), float(stated[1])
+        if _changes_rewards(layer):
+            break
+    return None
+
+
+def may_change_rewards(env: gym.Env[Any, Any]) -> bool:
+    """Whether any of the env's wrappers may pay something else than the env inside."""
+    return any(map(_changes_rewards, _layers(env)))
+
+
+def array_shape(space: gym.Space[Any]) -> tuple[int, ...]:
+    return space.shape if isinstance(space, gym.spaces.Box) else (gym.spaces.flatdim(space),)
+
+
+def as_array(space: gym.Space[Any], obs: Any) -> np.ndarray:
+    """An observation for a JAX agent. All but a Box is flattened, as Gymnasium does it."""
+    is_box = isinstance(space, gym.spaces.Box)
+    return np.array(obs if is_box else gym.spaces.flatten(space, obs), np.float32)
+
+
+def _layers(env: Any) -> Iterator[Any]:
+    """From the outermost wrapper to the bare env."""
+    yield env
+    if isinstance(env, gym.Wrapper):
+        yield from _layers(env.env)
+
+
+def _changes_rewards(layer: Any) -> bool:
+    has_own_step = isinstance(layer, gym.Wrapper) and type(layer).step is not gym.Wrapper.step
+    return has_own_step and not isinstance(layer, _KEEP_REWARDS)

@@ -1,0 +1,74 @@
+"""An agent's settings: fields that are checked when the agent is made."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import equinox as eqx
+import jax
+import numpy as np
+
+_FLOAT32 = np.finfo(np.float32)
+
+
+class Settings(eqx.Module):
+    """An Equinox module that checks the fields declared with the functions below."""
+
+    def __check_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name, None)
+            if "rule" not in field.metadata or value is field.default:
+                continue
+            holds, wanted = field.metadata["rule"]
+            if not isinstance(value, jax.core.Tracer) and not holds(value):  # a tracer has no value
+                name = type(self).__name__
+                raise ValueError(f"{name}: {field.name} must be {wanted}, not {value!r}.")
+
+
+def finite(default: float) -> Any:
+    return _number(default, lambda value: True, "a finite number")
+
+
+def positive(default: float) -> Any:
+    return _number(default, lambda value: value > 0, "a number above 0")
+
+
+def not_negative(default: float) -> Any:
+    return _number(default, lambda value: value >= 0, "a number, 0 or more")
+
+
+def probability(default: float) -> Any:
+    return _number(default, lambda value: 0 <= value <= 1, "a number from 0 to 1")
+
+
+def fraction(default: float | None) -> Any:
+    return _number(default, lambda value: 0 < value <= 1, "a number above 0 and at most 1")
+
+
+def count(default: Any = dataclasses.MISSING, *, most: int) -> Any:
+    wanted = f"a whole number from 1 to {most:,}"
+    return _number(default, lambda value: 1 <= value <= most and value % 1 == 0, wanted)
+
+
+def one_of(*choices: Any) -> Any:
+    """The first choice is the default."""
+    rule = choices.__contains__, " or ".join(map(repr, choices))
+    return eqx.field(default=choices[0], static=True, metadata={"rule": rule})
+
+
+def _number(default: Any, allowed: Callable[[float], bool], wanted: str) -> Any:
+    """It stores ``2`` as ``2.0``, so that both share one compilation."""
+
+    def as_float(value: Any) -> Any:
+        return float(value) if isinstance(value, Real) and not isinstance(value, bool) else value
+
+    def holds(value: Any) -> bool:
+        array = np.asarray(value)
+        number = float(array) if array.dtype.kind in "fiu" and not array.ndim else math.nan
+        fits = number == 0 or float(_FLOAT32.tiny) <= abs(number) <= float(_FLOAT32.max)
+        return fits and allowed(number)
+
+    rule = holds, f"{wanted} (and fit in a float32)"
+    return eqx.field(default=default, converter=as_float, metadata={"rule": rule})

@@ -1,0 +1,231 @@
+"""``vmap``, but with the runs as the last axis of every intermediate array.
+
+``jax.vmap`` moves the batch to the front at each broadcast or reshape, where XLA would have to
+vectorise over a handful of arms instead of hundreds of runs. So this walks the traced function
+and batches the common operations itself. Every other operation goes to ``jax.vmap``.
+
+What all runs share stays unbatched. A step counter thus makes ``ln t`` one logarithm a step,
+and a ring buffer's write one row.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, cast
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.experimental.layout import Layout, with_layout_constraint
+from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
+
+from bandit_agents._fast import first_best_arm, largest, stop_recomputation
+from bandit_agents._fast.choices import FEW_ARMS
+from bandit_agents._fast.hints import on_cpu
+from bandit_envs.engine._fast.keys import HASHING, KeyWords, indices, is_known_key, with_fast_hash
+
+_ELEMENTWISE = frozenset(
+    """abs add and clamp convert_element_type div eq erf_inv exp expm1 floor ge gt integer_pow
+    is_finite le log log1p logistic lt max min mul ne neg not or pow rem round rsqrt select_n
+    shift_left shift_right_arithmetic shift_right_logical sign
+    sqrt square sub tanh xor""".split()  # noqa: SIM905
+)
+_CALLS = {"jit": "jaxpr", "custom_jvp_call": "call_jaxpr"}  # and where each keeps its body
+
+
+class Value(NamedTuple):
+    array: Any  # or KeyWords
+    varies: bool  # whether it has the runs as an extra, last axis
+
+    def for_each(self, runs: int) -> Array:
+        if isinstance(self.array, KeyWords):
+            return self.array.packed()
+        if self.varies:
+            return self.array
+        shape = jnp.shape(self.array)
+        return lax.broadcast_in_dim(self.array, (*shape, runs), range(len(shape)))
+
+
+def evaluate(traced: ClosedJaxpr, arguments: Sequence[Value], runs: int) -> list[Value]:
+    """A function traced for one run, applied to many."""
+    jaxpr = traced.jaxpr
+    known = dict(zip(jaxpr.invars, arguments, strict=True))
+    known |= {var: Value(c, False) for var, c in zip(jaxpr.constvars, traced.consts, strict=True)}
+
+    def read(atom: Any) -> Value:
+        return Value(atom.val, False) if isinstance(atom, Literal) else known[atom]
+
+    for equation in jaxpr.eqns:
+        results = _apply(equation, [read(atom) for atom in equation.invars], runs)
+        known.update(zip(equation.outvars, results, strict=True))
+    return [read(atom) for atom in jaxpr.outvars]
+
+
+def with_fast_hashes(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function of one run that draws the same numbers, only faster."""
+
+    def faster(*arguments: Any) -> Any:
+        traced, shapes = jax.make_jaxpr(function, return_shape=True)(*arguments)
+        results = evaluate(traced, [Value(leaf, False) for leaf in jax.tree.leaves(arguments)], 1)
+        return jax.tree.unflatten(jax.tree.structure(shapes), [value.array for value in results])
+
+    return faster
+
+
+def pin_layout(array: Array) -> Array:
+    """Keep the last axis contiguous in memory."""
+    if array.ndim < 2 or not on_cpu() or jnp.issubdtype(array.dtype, jax.dtypes.prng_key):
+        return array
+    return with_layout_constraint(array, Layout(tuple(range(array.ndim))))
+
+
+def varying(traced: ClosedJaxpr, arguments: Sequence[bool]) -> list[bool]:
+    """Which results of `evaluate` vary between runs, given which arguments do."""
+    jaxpr = traced.jaxpr
+    varies = {var for var, flag in zip(jaxpr.invars, arguments, strict=True) if flag}
+
+    def read(atoms: Sequence[Any]) -> list[bool]:
+        return [not isinstance(atom, Literal) and atom in varies for atom in atoms]
+
+    for equation in jaxpr.eqns:
+        if any(inputs := read(equation.invars)) and not _pools(equation):
+            body = _CALLS.get(equation.primitive.name)
+            flags = varying(equation.params[body], inputs) if body else None
+            varies.update(v for i, v in enumerate(equation.outvars) if not flags or flags[i])
+    return read(jaxpr.outvars)
+
+
+def _apply(equation: JaxprEqn, inputs: list[Value], runs: int) -> list[Value]:
+    primitive, arrays = equation.primitive, [value.array for value in inputs]
+
+    def bind(*arrays: Any) -> list[Any]:
+        results = primitive.bind(*arrays, **primitive.get_bind_params(equation.params))
+        return results if primitive.multiple_results else [results]
+
+    varies, has_key = any(value.varies for value in inputs), any(map(is_known_key, arrays))
+    if primitive.name in _CALLS and (varies or has_key):
+        return evaluate(equation.params[_CALLS[primitive.name]], inputs, runs)
+    if primitive.name == "cond" and (varies or has_key) and _is_plain_cond(equation, inputs):
+        return _cond(equation.params["branches"], inputs, runs)
+    if has_key and (results := _on_key(equation, inputs, bind)):
+        return [Value(result, True) for result in results]
+    operation = partial(with_fast_hash, bind) if has_key and primitive.name in HASHING else bind
+    if not varies:
+        return [Value(result, False) for result in operation(*arrays)]
+    inputs = [Value(value.for_each(runs), True) if value.varies else value for value in inputs]
+    arrays = [value.array for value in inputs]
+    if primitive.name in _ELEMENTWISE:
+        shape = (*equation.outvars[0].aval.shape, runs)  # type: ignore[attr-defined]
+        results = bind(*(_broadcast(value, shape, primitive.name) for value in inputs))
+    elif not (results := equation.outvars and _by_rule(equation, inputs, runs)):
+        in_axes = tuple(-1 if value.varies else None for value in inputs)
+        results = jax.vmap(operation, in_axes, out_axes=None if _pools(equation) else -1)(*arrays)
+        if primitive.name == "custom_vmap_call":
+            results = list(map(pin_layout, results))
+    return [Value(result, not _pools(equation)) for result in results]
+
+
+def _pools(equation: JaxprEqn) -> bool:
+    """Whether it gives one result for all runs, as Equinox's ``error_if`` asks of its flag."""
+    return equation.primitive.name.startswith("unvmap_")
+
+
+def _by_rule(equation: JaxprEqn, inputs: list[Value], runs: int) -> list[Array]:
+    """The results of an operation that has a rule of its own, or else none."""
+    params, (array, *others) = equation.params, (value.array for value in inputs)
+    shape = (*getattr(equation.outvars[0].aval, "shape", ()), runs)
+    last, varies = len(shape) - 1, [value.varies for value in inputs]
+    match equation.primitive.name:
+        case "squeeze":
+            return [lax.reshape(array, shape)]
+        case "reshape" if params["dimensions"] is None:
+            return [lax.reshape(array, shape)]
+        case "slice" if params["strides"] is None:
+            first, limit = params["start_indices"], params["limit_indices"]
+            return [lax.slice(array, (*first, 0), (*limit, runs))]
+        case "broadcast_in_dim":
+            return [lax.broadcast_in_dim(array, shape, (*params["broadcast_dimensions"], last))]
+        case "transpose":
+            return [lax.transpose(array, (*params["permutation"], last))]
+        case "concatenate":
+            return [lax.concatenate([x.for_each(runs) for x in inputs], params["dimension"])]
+        case "stack":
+            return [jnp.stack([x.for_each(runs) for x in inputs], params["axis"])]
+        # The indices are final already: lax would take a negative one for a count from the end.
+        case "dynamic_slice" if others and not any(varies[1:]):
+            start = [*others, jnp.zeros_like(others[0])]
+            return [lax.dynamic_slice(array, start, shape, allow_negative_indices=False)]
+        case "dynamic_update_slice" if others[1:] and not any(varies[2:]):
+            whole, part = (value.for_each(runs) for value in inputs[:2])
+            start = [*others[1:], jnp.zeros_like(others[1])]
+            return [lax.dynamic_update_slice(whole, part, start, allow_negative_indices=False)]
+        case "scatter-add" if _adds_to_one_entry(equation):  # counts.at[arm].add(reward)
+            whole, index, term = (value.for_each(runs) for value in inputs)
+            chosen = lax.broadcasted_iota(index.dtype, shape, 0) == index
+            return [jnp.where(chosen, whole + term[None], whole)]
+        case "argmax" if array.ndim == 2 and len(array) <= FEW_ARMS and array.dtype == "float32":
+            return [_argmax(stop_recomputation(array)).astype(params["index_dtype"])]
+    return []
+
+
+def _adds_to_one_entry(equation: JaxprEqn) -> bool:
+    """Of a short vector, and not at all if the index is out of range. XLA would loop over runs."""
+    whole, index, term = (cast(Any, atom.aval) for atom in equation.invars)
+    is_one_entry = (whole.ndim, index.shape, term.shape) == (1, (1,), ())
+    drops = equation.params["mode"] == lax.GatherScatterMode.FILL_OR_DROP
+    return is_one_entry and drops and whole.size <= FEW_ARMS and whole.dtype != bool
+
+
+def _argmax(scores: Array) -> Array:
+    """XLA vectorises neither its own argmax nor what it fuses into it. As there, NaN wins."""
+    nan = jnp.isnan(scores).astype(scores.dtype)
+    return jnp.where(largest(nan) > 0, first_best_arm(nan), first_best_arm(scores))
+
+
+def _is_plain_cond(equation: JaxprEqn, inputs: list[Value]) -> bool:
+    """Whether `_cond` may take it. A branch with effects must not run unless it is chosen."""
+    has_effects = inputs[0].varies and equation.effects
+    return not has_effects and not equation.params.get("branches_platforms")
+
+
+def _cond(branches: Sequence[ClosedJaxpr], inputs: list[Value], runs: int) -> list[Value]:
+    """As under vmap, runs that choose for themselves take every branch and then select."""
+    (index, *operands), varies = inputs, any(value.varies for value in inputs)
+
+    def take(branch: ClosedJaxpr) -> list[Array]:
+        results = evaluate(branch, operands, runs)
+        return [value.for_each(runs) if varies else value.array for value in results]
+
+    if not index.varies:
+        results = lax.switch(index.array, [partial(take, branch) for branch in branches])
+    else:
+        results = [
+            lax.select_n(jnp.broadcast_to(index.array, choices[0].shape), *choices)
+            for choices in zip(*map(take, branches), strict=True)
+        ]
+    return [Value(result, varies) for result in results]
+
+
+def _on_key(equation: JaxprEqn, inputs: list[Value], bind: Callable[..., list[Any]]) -> list[Any]:
+    """The results of an operation that keys can undergo unpacked, or else none."""
+    name, params, key = equation.primitive.name, equation.params, inputs[0].array
+    if not isinstance(key, KeyWords):
+        return []
+    if key.children is not None and key.children.ndim:
+        is_selection = name in ("slice", "squeeze", "unstack")
+        return [key._replace(children=part) for part in bind(key.children)] if is_selection else []
+    if name == "random_split":
+        return [key.split(indices(params["shape"]))]
+    if name == "random_fold_in" and not inputs[1].varies:
+        return [key.split(jnp.asarray(inputs[1].array, jnp.uint32))]
+    if name == "random_bits":
+        # A draw that is used twice would be hashed twice, and then not vectorised.
+        return [stop_recomputation(key.bits(params["bit_width"], params["shape"]))]
+    return []
+
+
+def _broadcast(value: Value, shape: tuple[int, ...], operation: str) -> Any:
+    own = jnp.shape(value.array)
+    if own == shape or (not own and operation != "select_n"):  # the others take scalars as they are
+        return value.array
+    axes = [*range(len(own) - 1), len(shape) - 1] if value.varies else range(len(own))
+    return lax.broadcast_in_dim(value.array, shape, axes)

@@ -1,0 +1,160 @@
+"""A simulation as two functions to compile: start a chunk of runs, and advance it."""
+
+import hashlib
+from collections.abc import Hashable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.extend.core import ClosedJaxpr, Literal, Var, jaxpr_as_fun
+
+from bandit_envs.engine._fast.batching import Value, evaluate, pin_layout, varying
+from bandit_envs.engine._fast.keys import THREEFRY, KeyWords
+from bandit_envs.engine._fast.scoring import Scored
+from bandit_envs.engine.simulation import Simulation, is_number
+from bandit_envs.engine.step import Keys, Run, start, step
+from bandit_envs.engine.tally import Blocks
+
+
+class Program:
+    """Arrays have the runs as their last axis, and a state is the list of a `Run`'s leaves.
+
+    Both functions first take the inputs: ``constants``, and then the simulation's leaves.
+    """
+
+    def __init__(self, simulation: Simulation, has_fixed_means: bool) -> None:
+        self._has_fixed_means = has_fixed_means
+
+        keys, time = Keys(THREEFRY, THREEFRY), jax.ShapeDtypeStruct((), jnp.int32)
+
+        def trial(simulation: Simulation, key: Array, time: Array) -> tuple[Any, Array]:
+            _, env = simulation.build()
+            return env.step(key, env.start(key), time, time)[:2]
+
+        env_state, reward = jax.eval_shape(trial, simulation, THREEFRY, time)
+        hints = has_fixed_means and env_state is None, reward.dtype == bool
+
+        def start_run(simulation: Simulation, keys: Keys) -> Run:
+            agent, env = simulation.build()
+            return start(Scored(agent, *hints), env, keys)
+
+        def step_run(simulation: Simulation, keys: Keys, time: Array, run: Run) -> Any:
+            agent, env = simulation.build()
+            (scores, env_state), outcome = step(Scored(agent, *hints), env, keys, time, run)
+            regret = jnp.nan if outcome.regret is None else outcome.regret
+            return Run(scores._replace(reward=None), env_state), scores.reward, regret
+
+        self._start, self.one_run = jax.make_jaxpr(start_run, return_shape=True)(simulation, keys)
+        self._step = jax.make_jaxpr(step_run)(simulation, keys, time, self.one_run)
+        self.constants: list[Any] = []
+        agent, _ = simulation.build()
+        if not simulation.settings and any(map(is_number, jax.tree.leaves(agent.agent))):
+            self._start, self._step, self.constants = _numbers_as_inputs(self._start, self._step)
+
+        # A leaf varies between runs if it does at the start, or after any number of steps.
+        given = [False] * (len(self._start.in_avals) - len(keys)) + [True] * len(keys)
+        self._varies = varying(self._start, given)
+        leaves, self.tree = jax.tree.flatten(self.one_run)
+        places = jax.tree.unflatten(self.tree, range(len(leaves)))
+        self.pulls_place = Scored(agent, *hints).pulls(places.agent)  # among a state's leaves
+        self._varies[self.pulls_place] = True
+        before = None
+        while before != self._varies:
+            before = self._varies
+            after = varying(self._step, [*given, False, *before])
+            self._varies = [old or new for old, new in zip(before, after, strict=False)]
+
+    def fingerprint(self) -> Hashable:
+        """A hash of what it computes.
+
+        An object can change an attribute, or read a global that a notebook has changed since, so
+        its identity does not say whether an earlier compilation still holds.
+        """
+        text = ""
+        for traced in (self._start, self._step):
+            shapes = (jax.ShapeDtypeStruct(x.shape, x.dtype) for x in traced.in_avals)  # type: ignore[attr-defined]
+            text += jax.jit(jaxpr_as_fun(traced), keep_unused=True).lower(*shapes).as_text()
+        if "callback" in text:  # the text does not say which Python function it calls
+            return object()
+        return hashlib.sha256(text.encode()).digest(), str(self.tree), self.pulls_place
+
+    def start(self, inputs: list[Any], words: list[Array]) -> list[Array]:
+        runs = len(words[0])
+        return self._stored(evaluate(self._start, _given(inputs, words, 0), runs), runs)
+
+    def advance(
+        self, inputs: list[Any], edges: Array, count: Array, words: list[Array], state: list[Array]
+    ) -> tuple[list[Array], Blocks]:
+        """Run ``count`` blocks, where block i is the steps from ``edges[i]`` to the next edge."""
+        fixed, runs = self._has_fixed_means, len(words[0])
+        zero = jnp.zeros(runs, jnp.float32)
+        empty = Blocks(zero) if fixed else Blocks(zero, zero, zero)
+
+        def one_step(time: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
+            known = [*_given(inputs, words, time + 1), Value(time, False)]
+            *state, paid, lost = evaluate(
+                self._step, [*known, *map(Value, carry[0], self._varies)], runs
+            )
+            reward, regret = paid.for_each(runs), lost.for_each(runs).astype(jnp.float32)
+            score = Blocks(reward) if fixed else Blocks(reward, regret, regret == 0)
+            return self._stored(state, runs), jax.tree.map(jnp.add, carry[1], score)
+
+        def with_pulls(score: Blocks, state: list[Array]) -> Blocks:
+            return score._replace(pulls=state[self.pulls_place]) if fixed else score
+
+        def block(index: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
+            first, last = edges[index], edges[index + 1]
+            state, score = lax.fori_loop(first, last, one_step, (carry[0], empty))
+            return state, jax.tree.map(
+                lambda rows, row: lax.dynamic_update_index_in_dim(rows, row, index, 0),
+                carry[1],
+                with_pulls(score, state),
+            )
+
+        rows = jax.tree.map(
+            lambda row: jnp.zeros((len(edges) - 1, *row.shape), row.dtype), with_pulls(empty, state)
+        )
+        return lax.fori_loop(jnp.int32(0), count, block, (state, rows))
+
+    def _stored(self, state: list[Value], runs: int) -> list[Array]:
+        leaves = zip(state, self._varies, strict=True)
+        return [
+            pin_layout(leaf.for_each(runs)) if varies else leaf.array for leaf, varies in leaves
+        ]
+
+
+def _given(inputs: list[Any], words: list[Array], step: Any) -> list[Value]:
+    """The inputs, and the two keys of `keys_at` with their words unpacked."""
+    keys = [KeyWords((words[i], words[i + 1] + jnp.uint32(step))) for i in (0, 2)]
+    return [Value(leaf, False) for leaf in inputs] + [Value(key, True) for key in keys]
+
+
+def _numbers_as_inputs(*programs: ClosedJaxpr) -> tuple[Any, ...]:
+    """The programs with their floats and arrays as first inputs, and then those values.
+
+    The agent was traced with its fields as they are, so it did what it does anywhere else. Yet
+    another value of a field now gives the same program, which needs no new compilation.
+    """
+    variables: list[Var] = []
+    values: list[Any] = []
+
+    def lifted(atom: Any) -> Any:
+        if not (isinstance(atom, Literal) and jnp.issubdtype(atom.aval.dtype, jnp.floating)):  # type: ignore[attr-defined]
+            return atom
+        variables.append(Var(atom.aval))
+        values.append(np.asarray(atom.val, atom.aval.dtype))  # type: ignore[attr-defined]
+        return variables[-1]
+
+    bodies = []
+    for program in programs:
+        variables += program.jaxpr.constvars
+        values += [c if isinstance(c, Array) else np.asarray(c) for c in program.consts]
+        eqns = [eqn.replace(invars=list(map(lifted, eqn.invars))) for eqn in program.jaxpr.eqns]
+        bodies.append((program.jaxpr, eqns, list(map(lifted, program.jaxpr.outvars))))
+    jaxprs = (
+        old.replace(constvars=[], invars=[*variables, *old.invars], eqns=eqns, outvars=outvars)
+        for old, eqns, outvars in bodies
+    )
+    return *(ClosedJaxpr(jaxpr, []) for jaxpr in jaxprs), values

@@ -1,0 +1,85 @@
+"""Driving a compiled program through the horizon."""
+
+import functools
+import time
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+
+from bandit_agents.checks.faults import AgentError
+from bandit_agents.checks.tracing import check_no_nan, leaves_with_nan
+from bandit_envs.engine import plain
+from bandit_envs.engine._fast.compiling import compiled, shared
+from bandit_envs.engine.progress import Report
+from bandit_envs.engine.simulation import Simulation
+from bandit_envs.engine.tally import Tally
+
+_BLOCK_STEPS = 256  # the longest that a score is summed in float32
+_CALL_SECONDS = 0.1  # calls grow to about this, so that Ctrl-C and progress stay prompt
+_FIRST_CALL_BYTES = 2**26  # of state touched, before any call has been timed
+
+
+class Runner:
+    def __init__(self, simulation: Simulation, seed: int, tally: Tally, report: Report) -> None:
+        self._simulation = simulation
+        self._seed, self._tally, self._report = seed, tally, report
+        self.program, inputs = compiled(simulation, tally)
+        self._inputs = shared(inputs)
+
+    def chunks(self) -> list[Callable[[], None]]:
+        """A task for each chunk of runs. Threads may run them in any order."""
+        runs, width = range(self._tally.runs), self.program.width
+        return [functools.partial(self._play, runs[i : i + width]) for i in runs[::width]]
+
+    def _play(self, chunk: range) -> None:
+        program, tally = self.program, self._tally
+        advance = program.stage("advance")
+        # A short chunk is filled up with copies of its last run, which can add no new fault.
+        lanes = np.minimum(np.arange(program.width), len(chunk) - 1).reshape(program.devices, -1)
+        words = [word[lanes] for pair in plain.words_of(self._seed, chunk) for word in pair]
+        state = program.stage("start")(self._inputs, words)
+
+        def on_host(array: Any) -> np.ndarray:
+            """The devices' rows joined, without the runs that only fill the chunk."""
+            return np.concatenate(np.asarray(array), axis=-1)[..., : len(chunk)]
+
+        def agent_state() -> Any:
+            return jax.tree.unflatten(program.tree, state).agent.agent
+
+        now, nan_at_start = 0, leaves_with_nan(agent_state())
+        stride = _FIRST_CALL_BYTES // (program.state_bytes * program.width) + 1
+        while now < tally.checkpoints[-1]:
+            began, ends = time.perf_counter(), _block_ends(now, tally.checkpoints, program.blocks)
+            count = max(1, int(np.searchsorted(ends, now + stride, side="right")))
+            edges = np.zeros(program.blocks + 1, np.int32)
+            edges[0], edges[1 : count + 1] = now, ends[:count]
+            state, blocks = advance(self._inputs, edges, np.int32(count), words, state)
+
+            pulls, done = on_host(state[program.pulls_place]), int(ends[count - 1]) - now
+            if (at_fault := np.flatnonzero(pulls.sum(axis=0) != now + done)).size:
+                self._explain(chunk[at_fault[0]])
+            blocks = jax.tree.map(lambda rows, count=count: on_host(rows)[:count], blocks)
+            tally.add_blocks(chunk, ends[:count], blocks)
+            check_no_nan(agent_state(), tally.name, nan_at_start)
+            self._report(done * len(chunk))
+            now, stride = now + done, int(done * _CALL_SECONDS / (time.perf_counter() - began))
+        tally.pulls[chunk.start : chunk.stop] = pulls.T
+
+    def _explain(self, run: int) -> None:
+        """The plain engine sees every step of the run, so it can say what went wrong."""
+        for _ in plain.steps_of(self._simulation, self._seed, range(run, run + 1)):
+            self._report(0)
+        raise AgentError(f"{self._tally.name}: pulls(state) must count every pull of each arm.")
+
+
+def _block_ends(now: int, checkpoints: np.ndarray, most: int) -> np.ndarray:
+    """Where the next blocks end: at each checkpoint, and `_BLOCK_STEPS` after the last end."""
+    ends: list[int] = []
+    for checkpoint in checkpoints[np.searchsorted(checkpoints, now, "right") :][:most].tolist():
+        ends += [*range(now + _BLOCK_STEPS, checkpoint, _BLOCK_STEPS)[:most], checkpoint]
+        now = checkpoint
+        if len(ends) >= most:
+            break
+    return np.array(ends[:most])

@@ -1,0 +1,63 @@
+"""What the tuned engine keeps beside an agent's state, since it hands over no single steps."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from bandit_agents._fast import one_hot, stop_recomputation
+from bandit_agents.checks.assumptions import needs_unit_rewards
+from bandit_agents.checks.tracing import Checked
+from bandit_agents.protocol import Spec
+from bandit_envs.engine.simulation import is_self_contained
+
+
+class Scores(NamedTuple):
+    """A step that is at fault goes uncounted, so that the pulls no longer add up."""
+
+    agent: Any
+    pulls: Array | None  # None where the agent counts them
+    reward: Array | None = None  # of the latest step
+
+
+@dataclass(frozen=True)
+class Scored:
+    """An agent, with its scores and with hints to XLA."""
+
+    checked: Checked
+    pays_at_once: bool  # whether the problem only looks up the arm's reward
+    pays_clicks: bool
+
+    @property
+    def _checks_rewards(self) -> bool:
+        return needs_unit_rewards(self.checked.agent) and not self.pays_clicks
+
+    def init(self, key: Array, spec: Spec) -> Scores:
+        agent = self.checked.agent
+        counts = is_self_contained(agent) and hasattr(agent, "pulls") and not self._checks_rewards
+        pulls = None if counts else jnp.zeros(spec.num_arms, jnp.int32)
+        return Scores(self.checked.init(key, spec), pulls)
+
+    def pulls(self, state: Scores) -> Array:
+        return self.checked.agent.pulls(state.agent) if state.pulls is None else state.pulls  # type: ignore[attr-defined]
+
+    def act(self, key: Array, state: Scores, obs: Array) -> Array:
+        arm = self.checked.act(key, state.agent, obs)
+        return arm if self.pays_at_once and self.pays_clicks else stop_recomputation(arm)
+
+    def update(self, state: Scores, obs: Array, arm: Array, reward: Array) -> Scores:
+        if self.pays_at_once and self.pays_clicks:
+            # A click can travel in the arm's integer. Choosing and paying are then one loop over
+            # the runs, in which the two hashes overlap. An arm out of range stays so.
+            both = stop_recomputation(2 * jnp.clip(arm, -1, 2**29) + reward)
+            arm, reward = both >> 1, (both & 1).astype(jnp.float32)
+        else:
+            reward = stop_recomputation(reward.astype(jnp.float32))
+        pulls = state.pulls
+        if pulls is not None:
+            counted = (
+                jnp.where((reward < 0) | (reward > 1), -1, arm) if self._checks_rewards else arm
+            )
+            pulls += one_hot(counted, len(pulls))
+        return Scores(self.checked.update(state.agent, obs, arm, reward), pulls, reward)

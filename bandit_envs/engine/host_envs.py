@@ -1,0 +1,97 @@
+"""Any environment as the loop in Python takes it: discrete arms from 0, and no end of episode."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import gymnasium as gym
+import jax
+import numpy as np
+
+from bandit_agents.running import spaces
+from bandit_agents.running.keys import key_words, step_key
+from bandit_envs.engine.step import JaxEnv
+
+
+class FreshEnv:
+    """Makes a new Gymnasium env for each run, and resets it whenever an episode ends."""
+
+    def __init__(self, make: Callable[[], gym.Env[Any, Any]]) -> None:
+        self._make = make
+        self.env: Any = None
+
+    def reset(self, seed: int) -> tuple[Any, dict[str, Any]]:
+        self.close()
+        self.env = self._make()  # a wrapper or an env may remember its earlier episodes
+        self._first_action = int(self.env.action_space.start)
+        return _copied(self.env.reset(seed=seed)[0]), {}
+
+    def step(self, arm: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        obs, reward, terminated, truncated, info = self.env.step(arm + self._first_action)
+        if terminated or truncated:
+            info = dict(info)
+            obs, _ = self.env.reset()
+        reward = float(reward.item() if isinstance(reward, np.ndarray) else reward)
+        return _copied(obs), reward, False, False, info
+
+    def close(self) -> None:
+        if self.env is not None:
+            self.env.close()
+        self.env = None
+
+
+class EnvGroup:
+    """Several `FreshEnv` as one vector env, with the observations as a JAX agent takes them."""
+
+    def __init__(self, envs: Sequence[FreshEnv]) -> None:
+        self._envs = envs
+
+    def reset(self, seed: Sequence[int]) -> tuple[np.ndarray, dict[str, Any]]:
+        pairs = zip(self._envs, seed, strict=True)
+        return self._as_array([env.reset(each)[0] for env, each in pairs]), {}
+
+    def step(self, arms: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool, bool, dict[str, Any]]:
+        steps = [env.step(arm) for env, arm in zip(self._envs, arms.tolist(), strict=True)]
+        observations, rewards, _, _, infos = zip(*steps, strict=True)
+        regret = np.array([info.get("regret", np.nan) for info in infos], np.float64)
+        return self._as_array(observations), np.array(rewards), False, False, {"regret": regret}
+
+    def _as_array(self, observations: Sequence[Any]) -> np.ndarray:
+        space = self._envs[0].env.observation_space
+        if not isinstance(space, gym.spaces.Box):
+            observations = [spaces.as_array(space, obs) for obs in observations]
+        return np.array(observations, np.float32).reshape(-1, *spaces.array_shape(space))
+
+
+class OnHost:
+    """A JAX env for a Python agent, one step a call."""
+
+    def __init__(self, env: JaxEnv) -> None:
+        def start(words: Any) -> Any:
+            state = env.start(step_key(words, 0))
+            return state, env.observe(state)
+
+        def step(words: Any, state: Any, time: Any, arm: Any) -> Any:
+            state, reward, regret = env.step(step_key(words, time + 1), state, time, arm)
+            return state, env.observe(state), reward, np.nan if regret is None else regret
+
+        self._start, self._step = jax.jit(start), jax.jit(step)
+
+    def reset(self, seed: int) -> tuple[np.ndarray, dict[str, Any]]:
+        self._words, self._time = key_words(np.array(seed, np.uint64)), np.int32(0)
+        self._state, obs = self._start(self._words)
+        return np.array(obs), {}
+
+    def step(self, arm: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        self._state, obs, reward, regret = self._step(
+            self._words, self._state, self._time, np.int32(arm)
+        )
+        self._time += 1
+        return np.array(obs), float(reward), False, False, {"regret": float(regret)}
+
+    def close(self) -> None:
+        pass
+
+
+def _copied(obs: Any) -> Any:
+    """An env may write each observation into one array, but ``update`` needs the last one."""
+    return obs.copy() if isinstance(obs, np.ndarray) else obs

@@ -1,0 +1,115 @@
+"""A problem, or any gymnax env, in the form that `step` takes."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from bandit_agents.checks.faults import line_of
+from bandit_agents.protocol import Spec
+from bandit_envs.backends.on_jax import JaxBackend, first_state, like
+from bandit_envs.problems import Problem, name_of
+
+
+def spec_of(problem: Problem) -> Spec:
+    return Spec(problem.num_arms, problem.horizon, problem.obs_shape, problem.reward_range)
+
+
+@dataclass(frozen=True)
+class ProblemEnv:
+    """It needs no gymnax, which is slow to import."""
+
+    problem: Problem
+
+    @property
+    def spec(self) -> Spec:
+        return spec_of(self.problem)
+
+    def start(self, key: Array) -> Any:
+        with self._explained():
+            return first_state(self.problem, key)
+
+    def observe(self, state: Any) -> Array:
+        with self._explained():
+            obs = jnp.asarray(self.problem.observation(state), jnp.float32)
+        return obs.reshape(self.problem.obs_shape)
+
+    def step(self, key: Array, state: Any, time: Array, arm: Array) -> tuple[Any, Array, Array]:
+        with self._explained():
+            after, reward, regret = self.problem.step(JaxBackend(key), state, time, arm)
+        return like(state, after), jnp.asarray(reward), jnp.asarray(regret, jnp.float32)
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (jax.errors.JAXTypeError, jax.errors.JAXIndexError) as error:
+            raise ValueError(
+                f"{name_of(self.problem)} uses the time, the state, the arm or an array field in a "
+                "Python `if`, or in a function of NumPy or math. Under JAX these are placeholders. "
+                "Use arithmetic, array methods and the backend, as in `early + (time >= 100) * "
+                f"(late - early)`, and keep every array in a field.{line_of(error)}"
+            ) from error
+
+
+class _Episode(NamedTuple):
+    obs: Array
+    state: Any
+
+
+class GymnaxEnv:
+    """A run goes on for ``horizon`` steps. An episode that terminates sooner starts again."""
+
+    def __init__(self, env: Any, params: Any, horizon: int) -> None:
+        from gymnax.environments.environment import Environment
+        from gymnax.environments.spaces import Discrete
+
+        if not isinstance(actions := env.action_space(params), Discrete):
+            kind = type(actions).__name__
+            raise ValueError(
+                f"An agent needs discrete actions, but those of {env.name} are {kind}."
+            )
+        # gymnax's step also computes a reset, at twice the cost. Only a wrapper needs it.
+        self._env, self.is_bare = env, isinstance(env, Environment)
+        problem = getattr(env, "problem", None)
+        self._params = params.replace(max_steps_in_episode=horizon) if problem else params
+        obs = jax.eval_shape(lambda: self._reset(jax.random.key(0)).obs)
+        reward_range = problem.reward_range if problem and self.is_bare else None
+        self.spec = Spec(int(actions.n), horizon, obs.shape, reward_range)
+
+    def start(self, key: Array) -> tuple[_Episode, _Episode]:
+        """The episode now, and as it first began."""
+        first = self._reset(key)
+        return first, first
+
+    def observe(self, state: tuple[_Episode, _Episode]) -> Array:
+        return state[0].obs
+
+    def step(self, key: Array, state: Any, time: Array, arm: Array) -> tuple[Any, Array, Any]:
+        (now, first), env_step = state, self._env.step_env if self.is_bare else self._env.step
+        obs, after, reward, terminated, *_, info = env_step(key, now.state, arm, self._params)
+        now = like(now, _Episode(_as_array(obs), after))
+        if self.is_bare:
+            # A bandit whose episode is one pull, such as bsuite's, shuffles its arms at each
+            # reset. So where a reset shows the agent nothing new, the first arms are kept.
+            fresh = self._reset(jax.random.fold_in(key, 2**32 - 1))
+            now = _where(terminated, _where((fresh.obs == first.obs).all(), first, fresh), now)
+        return (now, first), jnp.reshape(reward, ()), info.get("regret")
+
+    def _reset(self, key: Array) -> _Episode:
+        obs, state = (self._env.reset_env if self.is_bare else self._env.reset)(key, self._params)
+        return _Episode(_as_array(obs), jax.tree.map(jnp.asarray, state))
+
+
+def _as_array(obs: Any) -> Array:
+    """An observation of several arrays is flattened into one."""
+    parts = [jnp.asarray(part, jnp.float32) for part in jax.tree.leaves(obs)]
+    return parts[0] if len(parts) == 1 else jnp.concatenate([part.ravel() for part in parts])
+
+
+def _where(condition: Array, if_true: Any, if_false: Any) -> Any:
+    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), if_true, if_false)

@@ -1,0 +1,83 @@
+"""An agent on an environment, split into numbers, which may change freely, and code to compile."""
+
+import dataclasses
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax
+import numpy as np
+
+from bandit_agents.checks.tracing import Checked, check_traces
+from bandit_agents.protocol import Agent
+from bandit_envs.backends.on_jax import parameters_of
+from bandit_envs.engine.jax_envs import ProblemEnv
+from bandit_envs.engine.step import JaxEnv
+
+
+@jax.tree_util.register_static
+@dataclasses.dataclass(frozen=True)
+class Code:
+    """JAX compiles once for equal codes."""
+
+    identity: Hashable
+    is_reusable: bool = dataclasses.field(compare=False)  # if not, it equals no other
+    build: Callable[..., tuple[Checked, JaxEnv]] = dataclasses.field(compare=False)
+
+
+class Simulation(NamedTuple):
+    """A pytree, to be passed to a jitted function."""
+
+    settings: list[Any]  # the agent's numbers, if it is self-contained
+    parameters: dict[str, Any]  # the problem's arrays
+    code: Code
+
+    def build(self) -> tuple[Checked, JaxEnv]:
+        return self.code.build(self.settings, self.parameters)
+
+
+def simulation_of(agent: Agent, name: str, env: JaxEnv) -> Simulation:
+    """An agent that is not self-contained runs just as it is: its floats stay Python floats."""
+    is_contained = is_self_contained(agent)
+    if not is_contained:
+        check_traces(agent, env.spec, name)
+    leaves, tree = jax.tree.flatten(agent if is_contained else None)
+    settings = [np.float32(x) if isinstance(x, float) else x for x in leaves if is_number(x)]
+    others = tuple(None if is_number(leaf) else leaf for leaf in leaves)
+
+    parameters, structure = {}, None
+    if isinstance(env, ProblemEnv):
+        parameters = parameters_of(env.problem)
+        structure = env.problem.structure if _opts_in(env.problem) else None
+        env = ProblemEnv(env.problem.replace(**dict.fromkeys(parameters)))  # a cache keeps no table
+
+    def build(settings: list[Any], parameters: dict[str, Any]) -> tuple[Checked, JaxEnv]:
+        numbers = iter(settings)
+        built = jax.tree.unflatten(tree, [next(numbers) if x is None else x for x in others])
+        filled = (
+            ProblemEnv(env.problem.replace(**parameters)) if isinstance(env, ProblemEnv) else env
+        )
+        return Checked(built if is_contained else agent, name), filled
+
+    is_reusable = is_contained and structure is not None
+    identity = (tree, others, structure) if is_reusable else object()
+    return Simulation(settings, parameters, Code(identity, is_reusable, build))
+
+
+def is_number(leaf: Any) -> bool:
+    return isinstance(leaf, float) or eqx.is_array(leaf)
+
+
+def _opts_in(value: Any) -> bool:
+    """Its own class must say so: a subclass may do anything."""
+    return vars(type(value)).get("self_contained", False)
+
+
+def is_self_contained(value: Any) -> bool:
+    """Whether it opts in, and holds only plain values and other modules that do."""
+    if isinstance(value, eqx.Module):
+        fields = (getattr(value, field.name) for field in dataclasses.fields(value))
+        return _opts_in(value) and all(map(is_self_contained, fields))
+    if isinstance(value, tuple):
+        return all(map(is_self_contained, value))
+    return value is None or isinstance(value, int | str) or is_number(value)

@@ -1,0 +1,61 @@
+"""One step of one run in JAX. `rollout` and both engines of `compare` are loops around this."""
+
+from typing import Any, NamedTuple, Protocol
+
+import jax.numpy as jnp
+from jax import Array
+
+from bandit_agents.protocol import Agent, Spec
+from bandit_agents.running.keys import step_key
+
+
+class JaxEnv(Protocol):
+    """An environment as pure functions. ``time`` counts the pulls made so far."""
+
+    @property
+    def spec(self) -> Spec: ...
+
+    def start(self, key: Array) -> Any: ...
+
+    def observe(self, state: Any) -> Array: ...
+
+    def step(self, key: Array, state: Any, time: Array, arm: Array) -> tuple[Any, Array, Any]:
+        """The next state, the reward, and the regret or None."""
+
+
+class Keys(NamedTuple):
+    """The visitors have keys of their own, so that every agent meets the same ones."""
+
+    agent: Any
+    visitors: Any
+
+
+class Run(NamedTuple):
+    """The two states."""
+
+    agent: Any
+    env: Any
+
+
+class Outcome(NamedTuple):
+    obs: Array  # as seen before the pull
+    arm: Array
+    reward: Array
+    regret: Array | None
+
+
+def keys_at(words: Keys, step: Any) -> Keys:
+    """Step 0 starts a run, and step ``time + 1`` is the one after ``time`` pulls."""
+    return Keys(step_key(words.agent, step), step_key(words.visitors, step))
+
+
+def start(agent: Agent, env: JaxEnv, keys: Keys) -> Run:
+    return Run(agent.init(keys.agent, env.spec), env.start(keys.visitors))
+
+
+def step(agent: Agent, env: JaxEnv, keys: Keys, time: Array, run: Run) -> tuple[Run, Outcome]:
+    obs = env.observe(run.env)
+    arm = agent.act(keys.agent, run.agent, obs)
+    env_state, reward, regret = env.step(keys.visitors, run.env, time, arm)
+    agent_state = agent.update(run.agent, obs, arm, reward)
+    return Run(agent_state, env_state), Outcome(obs, arm, reward.astype(jnp.float32), regret)

@@ -1,0 +1,67 @@
+"""Which problem an id stands for."""
+
+from pathlib import Path
+from typing import Any
+
+from bandit_envs.problems.ads import Ads
+from bandit_envs.problems.base import Problem
+from bandit_envs.problems.bernoulli import Bernoulli
+from bandit_envs.problems.classification import Classification
+from bandit_envs.problems.contextual_thumbnail import ContextualThumbnail
+from bandit_envs.problems.gaussian import Gaussian
+from bandit_envs.problems.log_replay import LogReplay
+from bandit_envs.problems.piecewise import Piecewise
+from bandit_envs.problems.thumbnail import Thumbnail
+from bandit_envs.text import unknown
+
+#: `bandit_envs.register` adds to these.
+PROBLEMS: dict[str, type[Problem] | Problem] = {
+    "ThumbnailBandit-v0": Thumbnail,
+    "AdsCTR-v0": Ads,
+    "LogReplay-v0": LogReplay,
+    "BernoulliBandit-v0": Bernoulli,
+    "GaussianBandit-v0": Gaussian,
+    "PiecewiseBandit-v0": Piecewise,
+    "ContextualThumbnailBandit-v0": ContextualThumbnail,
+    "ClassificationBandit-v0": Classification,
+}
+
+
+def is_problem(value: Any) -> bool:
+    return isinstance(value, Problem) or (isinstance(value, type) and issubclass(value, Problem))
+
+
+def look_up(text: str, folder: Path = Path()) -> Any:
+    """What ``file.py:Name`` or ``module:Name`` stands for, with files relative to ``folder``.
+
+    An id comes back as it is, and so does one that the file registers: ``file.py:Mine-v0``.
+    """
+    from bandit_agents.running.files import load_module
+
+    source, _, name = text.rpartition(":")
+    if text.endswith(".py"):
+        raise ValueError(f"Say which class in {text} is the problem, as in {text}:MyProblem.")
+    if not source:
+        return text
+    try:
+        module = load_module(source, folder)
+    except ModuleNotFoundError as error:
+        raise ValueError(f"Unknown environment {text!r}. {error}") from None
+    if not name.isidentifier() or (name in PROBLEMS and not hasattr(module, name)):
+        return name
+    if not hasattr(module, name):
+        classes = [key for key, value in vars(module).items() if isinstance(value, type)]
+        raise ValueError(f"{source}: {unknown('class', name, classes)}")
+    return getattr(module, name)
+
+
+def find_problem(source: Any, folder: Path = Path()) -> tuple[Any, str]:
+    """The class or object behind an id or ``file.py:Name``, and its id if it has one."""
+    found = look_up(source, folder) if isinstance(source, str) and ":" in source else source
+    if isinstance(found, str):
+        if found not in PROBLEMS:
+            raise ValueError(unknown("environment", found, PROBLEMS))
+        return PROBLEMS[found], found
+    if not is_problem(found):
+        raise ValueError(f"{source!r} is not a subclass of bandit_envs.problems.Problem.")
+    return found, ""

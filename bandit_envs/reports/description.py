@@ -1,0 +1,16 @@
+"""What a table or a plot needs to know of the environment."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    """Plain values only, so that saved results can be read without the environment."""
+
+    name: str
+    labels: tuple[str, ...]
+    horizon: int
+    fingerprint: str  # differs where the options or the data do
+    origin: str = ""  # where the numbers come from
+    bernoulli_rates: tuple[float, ...] | None = None  # if every pull is an independent click
+    rewards_are_wrapped: bool = False  # if so, regret is that of the env inside the wrappers
