@@ -26,6 +26,7 @@ def main(monkeypatch, capsys, tmp_path):
     """The command in this process: its exit code, stdout and stderr."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(cli, "_keep_compilations", lambda: None)
+    monkeypatch.setattr(cli, "_collect_garbage_rarely", lambda: None)
     monkeypatch.setattr(sys, "path", list(sys.path))
 
     def run(*arguments):

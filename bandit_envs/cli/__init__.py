@@ -1,6 +1,8 @@
 """The ``bandit-envs`` command. Each subcommand imports JAX only once it runs."""
 
+import atexit
 import contextlib
+import gc
 import io
 import os
 import sys
@@ -34,6 +36,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows has no "ε"
     _keep_compilations()
+    _collect_garbage_rarely()
     try:
         app()
     except (ValueError, OSError) as error:
@@ -48,3 +51,9 @@ def _keep_compilations() -> None:
         if os.access(folder, os.W_OK):
             os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(folder / "jax"))
             os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+
+
+def _collect_garbage_rarely() -> None:
+    """Importing JAX and SciPy makes a great many objects that live on, and each look walks them."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)

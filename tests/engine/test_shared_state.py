@@ -51,7 +51,7 @@ def define(start):
 
 @pytest.fixture
 def three_ways(tmp_path):
-    def write(start, reference="thompson"):
+    def write(start, reference="ucb1"):
         (path := tmp_path / "mine.py").write_text(THOMPSON.format(start=start))
         (tmp_path / "quiz.toml").write_text(ASSIGNMENT.format(reference=reference))
         (graded,) = grade(read_assignment(tmp_path / "quiz.toml"), find_submissions([path]))

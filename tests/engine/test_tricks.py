@@ -4,8 +4,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from bandit_envs.experiments.engine.batching import Value, evaluate, varying
-from bandit_envs.experiments.engine.keys import KeyWords, step_key
 from jax import lax
 from scipy import stats
 

@@ -30,6 +30,8 @@ class PythonRun:
             arm = self.agent.act(obs)
         except (Exception, SystemExit) as error:
             raise crashed(self.name, "act", error) from error
+        if type(arm) is int and 0 <= arm < self._num_arms:
+            return arm
         return checked_arm(self.name, arm, self._num_arms)
 
     def update(self, obs: Any, arm: int, reward: float) -> None:

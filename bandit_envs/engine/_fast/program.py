@@ -119,9 +119,10 @@ class Program:
         return lax.fori_loop(jnp.int32(0), count, block, (state, rows))
 
     def _stored(self, state: list[Value], runs: int) -> list[Array]:
-        leaves = zip(state, self._varies, strict=True)
+        leaves = zip(state, self._varies, jax.tree.leaves(self.one_run), strict=True)
         return [
-            pin_layout(leaf.for_each(runs)) if varies else leaf.array for leaf, varies in leaves
+            pin_layout(leaf.for_each(runs)) if varies else jnp.asarray(leaf.array, like.dtype)
+            for leaf, varies, like in leaves
         ]
 
 
