@@ -41,8 +41,8 @@ class Agent(Protocol):
       their arguments and the module's fields, and that each float field may be a traced value.
       ``compare`` then reuses a compiled program without tracing the agent again. The promise is
       not inherited, since a subclass may break it.
-    - ``pulls(state)``, on a self-contained agent, gives the field of the state that counts each
-      arm's pulls. It spares ``compare`` from counting them too.
+      If such an agent's state has a field ``all_pulls``, with every pull of each arm counted,
+      ``compare`` reads that and does not count them again.
     """
 
     def init(self, key: Key, spec: Spec) -> Any:

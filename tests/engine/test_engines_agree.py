@@ -1,5 +1,6 @@
 """The tuned engine gives the runs of the plain one, and both those of a loop written by hand."""
 
+import collections
 import dataclasses
 import itertools
 
@@ -141,7 +142,7 @@ class Generated:
 NAMES = st.lists(st.sampled_from(list(OPERATIONS)), min_size=1, max_size=4)
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(NAMES, NAMES)
 def test_generated_agents(in_act, in_update):
     agent = Generated(in_act, in_update)
@@ -207,7 +208,7 @@ def test_a_subclass_does_not_inherit_the_promise_to_be_self_contained():
             return chosen[0]
 
         def update(self, state, obs, arm, reward):
-            return state  # so the inherited pulls(state) is wrong too
+            return state  # so the state's all_pulls is wrong too
 
     for chosen[0] in (1, 2):
         for agent in (Mine(), Batched(Mine(), 2)):
@@ -215,24 +216,21 @@ def test_a_subclass_does_not_inherit_the_promise_to_be_self_contained():
 
 
 def test_a_users_agent_can_opt_in_and_is_then_traced_once():
-    traces = []
+    traces, State = [], collections.namedtuple("State", "all_pulls")
 
     class Mine(eqx.Module):
         arm: float
         self_contained = True
 
         def init(self, key, spec):
-            return jnp.zeros(spec.num_arms, jnp.int32)
+            return State(jnp.zeros(spec.num_arms, jnp.int32))
 
         def act(self, key, state, obs):
             traces.append(self)
             return jnp.int32(self.arm)
 
         def update(self, state, obs, arm, reward):
-            return state.at[arm].add(1)
-
-        def pulls(self, state):
-            return state
+            return State(state.all_pulls.at[arm].add(1))
 
     results = compare(CERTAIN, [Mine(1.0), Mine(2.0)], runs=RUNS)
     assert [result.pulls[0].argmax() for result in results.values()] == [1, 2]

@@ -49,9 +49,6 @@ class DecayedEpsilonGreedy(Settings):
     ) -> ActionValues:
         return state.add(arm, reward, self.step_size)
 
-    def pulls(self, state: ActionValues) -> Array:
-        return state.pulls
-
     def __check_init__(self) -> None:
         if self.schedule is None:
             return

@@ -2,7 +2,6 @@
 
 import jax
 import jax.numpy as jnp
-from jax import Array
 
 from bandit_agents._fast import best_arm, sample_normal
 from bandit_agents.estimates.counts import Counts
@@ -35,6 +34,3 @@ class GaussianThompson(Settings):
 
     def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
         return state.add(arm, reward)
-
-    def pulls(self, state: Counts) -> Array:
-        return state.pulls

@@ -16,6 +16,11 @@ class State(NamedTuple):
     counts: Counts
     horizon: Array
 
+    @property
+    def all_pulls(self) -> Array:
+        """So that ``compare`` need not count them again."""
+        return self.counts.pulls
+
 
 class Gittins(Settings):
     """Play the arm with the highest index: its posterior mean, plus a bonus for exploring.
@@ -41,9 +46,6 @@ class Gittins(Settings):
 
     def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:
         return State(state.counts.add(arm, reward), state.horizon)
-
-    def pulls(self, state: State) -> Array:
-        return state.counts.pulls
 
 
 def gittins_index(a: Array, b: Array, later_steps: Array) -> Array:

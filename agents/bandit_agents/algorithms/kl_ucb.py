@@ -1,7 +1,6 @@
 """KL-UCB."""
 
 import jax.numpy as jnp
-from jax import Array
 
 from bandit_agents._fast import best_arm
 from bandit_agents.checks.assumptions import require_unit_rewards
@@ -35,6 +34,3 @@ class KLUCB(Settings):
 
     def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
         return state.add(arm, reward)
-
-    def pulls(self, state: Counts) -> Array:
-        return state.pulls

@@ -41,6 +41,3 @@ class Softmax(Settings):
         self, state: ActionValues, obs: Observation, arm: Arm, reward: Reward
     ) -> ActionValues:
         return state.add(arm, reward, self.step_size)
-
-    def pulls(self, state: ActionValues) -> Array:
-        return state.pulls

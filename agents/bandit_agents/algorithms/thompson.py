@@ -1,7 +1,6 @@
 """Thompson sampling for clicks."""
 
 import jax
-from jax import Array
 
 from bandit_agents._fast import best_arm, sample_beta
 from bandit_agents.checks.assumptions import require_unit_rewards
@@ -32,6 +31,3 @@ class ThompsonSampling(Settings):
 
     def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
         return state.add(arm, reward)
-
-    def pulls(self, state: Counts) -> Array:
-        return state.pulls

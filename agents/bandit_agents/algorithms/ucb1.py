@@ -4,7 +4,6 @@ import math
 from dataclasses import KW_ONLY
 
 import jax.numpy as jnp
-from jax import Array
 
 from bandit_agents._fast import best_arm
 from bandit_agents.estimates.action_values import ActionValues
@@ -37,6 +36,3 @@ class UCB1(Settings):
         self, state: ActionValues, obs: Observation, arm: Arm, reward: Reward
     ) -> ActionValues:
         return state.add(arm, reward, self.step_size)
-
-    def pulls(self, state: ActionValues) -> Array:
-        return state.pulls

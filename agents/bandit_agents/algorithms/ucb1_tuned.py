@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jax import Array
 
 from bandit_agents._fast import best_arm, one_hot
 from bandit_agents.checks.assumptions import require_unit_rewards
@@ -42,6 +41,3 @@ class UCB1Tuned(Settings):
     def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:
         square = one_hot(arm, len(state.counts.pulls), reward**2)
         return State(state.counts.add(arm, reward), state.squares.plus(square))
-
-    def pulls(self, state: State) -> Array:
-        return state.counts.pulls

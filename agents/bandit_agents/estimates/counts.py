@@ -40,3 +40,8 @@ class Counts(NamedTuple):
     def mean(self) -> Array:
         """Each arm's sample average, or 0 before its first pull."""
         return self.total / jnp.maximum(self.pulls, 1)
+
+    @property
+    def all_pulls(self) -> Array:
+        """So that ``compare`` need not count them again."""
+        return self.pulls

@@ -49,8 +49,8 @@ class Program:
         self._start, self.one_run = jax.make_jaxpr(start_run, return_shape=True)(simulation, keys)
         self._step = jax.make_jaxpr(step_run)(simulation, keys, time, self.one_run)
         self.constants: list[Any] = []
-        agent, _ = simulation.build()
-        if not simulation.settings and any(map(is_number, jax.tree.leaves(agent.agent))):
+        agent = simulation.build()[0].agent
+        if not simulation.settings and any(map(is_number, jax.tree.leaves(agent))):
             self._start, self._step, self.constants = _numbers_as_inputs(self._start, self._step)
 
         # A leaf varies between runs if it does at the start, or after any number of steps.
@@ -58,7 +58,7 @@ class Program:
         self._varies = varying(self._start, given)
         leaves, self.tree = jax.tree.flatten(self.one_run)
         places = jax.tree.unflatten(self.tree, range(len(leaves)))
-        self.pulls_place = Scored(agent, *hints).pulls(places.agent)  # among a state's leaves
+        self.pulls_place = places.agent.all_pulls  # among a state's leaves
         self._varies[self.pulls_place] = True
         before = None
         while before != self._varies:

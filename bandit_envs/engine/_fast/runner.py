@@ -71,7 +71,7 @@ class Runner:
         """The plain engine sees every step of the run, so it can say what went wrong."""
         for _ in plain.steps_of(self._simulation, self._seed, range(run, run + 1)):
             self._report(0)
-        raise AgentError(f"{self._tally.name}: pulls(state) must count every pull of each arm.")
+        raise AgentError(f"{self._tally.name}: state.all_pulls must count every pull of each arm.")
 
 
 def _block_ends(now: int, checkpoints: np.ndarray, most: int) -> np.ndarray:

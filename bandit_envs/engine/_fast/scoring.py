@@ -20,6 +20,10 @@ class Scores(NamedTuple):
     pulls: Array | None  # None where the agent counts them
     reward: Array | None = None  # of the latest step
 
+    @property
+    def all_pulls(self) -> Any:
+        return self.agent.all_pulls if self.pulls is None else self.pulls
+
 
 @dataclass(frozen=True)
 class Scored:
@@ -34,13 +38,11 @@ class Scored:
         return needs_unit_rewards(self.checked.agent) and not self.pays_clicks
 
     def init(self, key: Array, spec: Spec) -> Scores:
-        agent = self.checked.agent
-        counts = is_self_contained(agent) and hasattr(agent, "pulls") and not self._checks_rewards
-        pulls = None if counts else jnp.zeros(spec.num_arms, jnp.int32)
-        return Scores(self.checked.init(key, spec), pulls)
-
-    def pulls(self, state: Scores) -> Array:
-        return self.checked.agent.pulls(state.agent) if state.pulls is None else state.pulls  # type: ignore[attr-defined]
+        state = self.checked.init(key, spec)
+        counts_itself = is_self_contained(self.checked.agent) and hasattr(state, "all_pulls")
+        if counts_itself and not self._checks_rewards:
+            return Scores(state, None)
+        return Scores(state, jnp.zeros(spec.num_arms, jnp.int32))
 
     def act(self, key: Array, state: Scores, obs: Array) -> Array:
         arm = self.checked.act(key, state.agent, obs)
