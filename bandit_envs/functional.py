@@ -35,6 +35,8 @@ class BanditEnvironment(environment.Environment):
     @functools.cached_property
     def _identity(self) -> tuple[Any, ...]:
         # gymnax compiles once for each unequal env, with its default params as constants.
+        if not vars(type(self.problem)).get("self_contained"):  # it may read a changed global
+            return (object(),)
         values = (np.ascontiguousarray(value).data for value in self.problem.parameters.values())
         return self.problem.structure, *(hashlib.sha256(value).digest() for value in values)
 

@@ -12,7 +12,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from bandit_envs import rendering
-from bandit_envs.backends.on_numpy import ManyRuns, OneRun, SeparateGenerators
+from bandit_envs.backends.on_numpy import ManyRuns, OneRun, SeparateGenerators, for_many_runs
 from bandit_envs.problems import Problem, make_problem
 from bandit_envs.problems.options import whole_number
 from bandit_envs.text import unknown
@@ -104,6 +104,7 @@ class BanditVectorEnv(VectorEnv):
         **options: Any,
     ) -> None:
         self.problem = _problem(problem, render_mode, options)
+        self._dynamics: Any = for_many_runs(self.problem)
         self.num_envs = whole_number("num_envs", num_envs)
         self.render_mode, self.autoreset_mode = render_mode, AutoresetMode(autoreset_mode)
         self.metadata = _METADATA | {"autoreset_mode": self.autoreset_mode}
@@ -130,7 +131,7 @@ class BanditVectorEnv(VectorEnv):
         if seed is not None or self._backend is None:
             super().reset(seed=seed)
             self._backend = ManyRuns(self.np_random, self.num_envs)
-        self._state, self._time = self.problem.start(self._backend), 0
+        self._state, self._time = self._dynamics.start(self._backend), 0
         if self.render_mode:
             self._pulls, self._totals = np.zeros((2, self.num_envs, self.problem.num_arms))
         return self._observations(), {}
@@ -145,7 +146,7 @@ class BanditVectorEnv(VectorEnv):
             if self.autoreset_mode is AutoresetMode.DISABLED:
                 raise ResetNeeded("The episode is over: call reset() before step().")
             return self.reset()[0], np.zeros(self.num_envs), terminated, terminated.copy(), {}
-        self._state, rewards, regret = self.problem.step(
+        self._state, rewards, regret = self._dynamics.step(
             self._backend, self._state, self._time, arms
         )
         self._time += 1
@@ -179,7 +180,7 @@ class BanditVectorEnv(VectorEnv):
 
     def _observations(self) -> np.ndarray:
         obs = np.empty((self.num_envs, *self.problem.obs_shape), np.float32)
-        obs[:] = self.problem.observation(self._state)
+        obs[:] = self._dynamics.observation(self._state)
         return obs
 
     def _info(self, regret: np.ndarray) -> dict[str, Any]:

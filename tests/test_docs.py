@@ -8,7 +8,9 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
+from unittest import mock
 
+import gymnasium as gym
 import nbformat
 import pytest
 from nbclient import NotebookClient
@@ -26,6 +28,8 @@ def commands_in(code):
     return [shlex.split(found) for found in re.findall(r"(?:^|&& )bandit-envs (.*)", code, re.M)]
 
 
+@mock.patch.dict(PROBLEMS)  # a page registers a problem
+@mock.patch.dict(gym.registry)
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_snippets_run(page, command, tmp_path, monkeypatch):
     """A block with a title is saved under that name. Python blocks share one namespace."""

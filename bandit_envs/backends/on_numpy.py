@@ -1,11 +1,12 @@
 """The NumPy back ends: one for a single run, and one for many runs at once."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from bandit_envs.problems.base import Array
+from bandit_envs.problems.base import Array, Problem, State
 
 
 class OneRun:
@@ -30,9 +31,10 @@ class OneRun:
         return tuple(self.generator.integers(2**30, size=count).tolist())
 
     def pick(self, values: Array, index: Array) -> Array:
-        return values.item(index)
+        return np.asarray(values).item(index)
 
     def largest(self, values: Array) -> Array:
+        values = np.asarray(values)
         return values.item(values.argmax())
 
     def one_hot(self, index: Array, size: int) -> Array:
@@ -47,6 +49,11 @@ class ManyRuns:
     def __init__(self, generator: "np.random.Generator | SeparateGenerators", runs: int) -> None:
         self.generator = generator
         self.runs = np.arange(runs)
+
+    @functools.cached_property
+    def single_runs(self) -> list[OneRun]:
+        shared: Any = [self.generator] * len(self.runs)
+        return list(map(OneRun, getattr(self.generator, "generators", shared)))
 
     def uniform(self, shape: tuple[int, ...] = ()) -> Array:
         return self.generator.random(size=(len(self.runs), *shape))
@@ -80,14 +87,58 @@ class SeparateGenerators:
     """Stands in for the generator of `ManyRuns`, and gives each run what `OneRun` would draw."""
 
     def __init__(self, seeds: Sequence[int | None]) -> None:
-        self._generators = [np.random.default_rng(seed) for seed in seeds]
+        self.generators = [np.random.default_rng(seed) for seed in seeds]
 
     def __getattr__(self, method: str) -> Any:
         if method.startswith("_"):
             raise AttributeError(method)
 
         def draw(*arguments: Any, size: tuple[int, ...]) -> np.ndarray:
-            draws = (getattr(each, method)(*arguments, size=size[1:]) for each in self._generators)
+            draws = (getattr(each, method)(*arguments, size=size[1:]) for each in self.generators)
             return np.array(list(draws))
 
         return draw
+
+
+class RunByRun:
+    """Many runs of a problem whose methods were written for one."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+
+    def start(self, backend: ManyRuns) -> list[State]:
+        return [self._problem.start(each) for each in backend.single_runs]
+
+    def observation(self, states: list[State]) -> Array:
+        observations = [self._problem.observation(state) for state in states]
+        return np.reshape(observations, (-1, *self._problem.obs_shape))
+
+    def step(
+        self, backend: ManyRuns, states: list[State], time: int, arms: Array
+    ) -> tuple[Any, ...]:
+        runs = zip(backend.single_runs, states, arms.tolist(), strict=True)
+        steps = [self._problem.step(each, state, time, arm) for each, state, arm in runs]
+        after, rewards, regret = zip(*steps, strict=True)
+        return after, np.array(rewards), np.array(regret)
+
+
+def for_many_runs(problem: Problem) -> Problem | RunByRun:
+    """The problem itself, if a short trial on arrays of runs gives what single runs give."""
+    runs = next(n for n in (2, 3, 5, 7) if n not in (problem.num_arms, *problem.obs_shape[-2:]))
+
+    def trial(dynamics: Any) -> list[np.ndarray]:
+        backend, seen = ManyRuns(SeparateGenerators(range(runs)), runs), []
+        state = dynamics.start(backend)
+        for time in range(min(4, problem.horizon)):
+            arms = (np.arange(runs) + time) % problem.num_arms
+            obs = np.broadcast_to(dynamics.observation(state), (runs, *problem.obs_shape))
+            state, rewards, regret = dynamics.step(backend, state, time, arms)
+            seen.append(np.column_stack([obs.reshape(runs, -1), rewards, regret]))
+        return seen
+
+    expected = trial(RunByRun(problem))
+    try:
+        agrees = np.allclose(trial(problem), expected, equal_nan=True)
+    except (ValueError, TypeError, IndexError, AttributeError):
+        agrees = False
+    return problem if agrees else RunByRun(problem)

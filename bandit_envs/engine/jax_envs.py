@@ -62,7 +62,7 @@ class _Episode(NamedTuple):
 
 
 class GymnaxEnv:
-    """A run goes on for ``horizon`` steps. An episode that terminates sooner starts again."""
+    """A run goes on for ``horizon`` steps. An episode that ends sooner starts again."""
 
     def __init__(self, env: Any, params: Any, horizon: int) -> None:
         from gymnax.environments.environment import Environment
@@ -74,9 +74,11 @@ class GymnaxEnv:
                 f"An agent needs discrete actions, but those of {env.name} are {kind}."
             )
         # gymnax's step also computes a reset, at twice the cost. Only a wrapper needs it.
-        self._env, self.is_bare = env, isinstance(env, Environment)
+        self._env, self.is_bare = env, getattr(type(env), "step", None) is Environment.step
         problem = getattr(env, "problem", None)
         self._params = params.replace(max_steps_in_episode=horizon) if problem else params
+        limit = self._params.max_steps_in_episode
+        self._may_truncate = isinstance(limit, jax.core.Tracer) or horizon > limit
         obs = jax.eval_shape(lambda: self._reset(jax.random.key(0)).obs)
         reward_range = problem.reward_range if problem and self.is_bare else None
         self.spec = Spec(int(actions.n), horizon, obs.shape, reward_range)
@@ -94,10 +96,13 @@ class GymnaxEnv:
         obs, after, reward, terminated, *_, info = env_step(key, now.state, arm, self._params)
         now = like(now, _Episode(_as_array(obs), after))
         if self.is_bare:
+            ended = terminated | (
+                self._may_truncate and self._env.is_truncated(after, self._params)
+            )
             # A bandit whose episode is one pull, such as bsuite's, shuffles its arms at each
             # reset. So where a reset shows the agent nothing new, the first arms are kept.
             fresh = self._reset(jax.random.fold_in(key, 2**32 - 1))
-            now = _where(terminated, _where((fresh.obs == first.obs).all(), first, fresh), now)
+            now = _where(ended, _where((fresh.obs == first.obs).all(), first, fresh), now)
         return (now, first), jnp.reshape(reward, ()), info.get("regret")
 
     def _reset(self, key: Array) -> _Episode:

@@ -73,11 +73,15 @@ def _opts_in(value: Any) -> bool:
     return vars(type(value)).get("self_contained", False)
 
 
-def is_self_contained(value: Any) -> bool:
+def is_self_contained(agent: Any) -> bool:
     """Whether it opts in, and holds only plain values and other modules that do."""
-    if isinstance(value, eqx.Module):
-        fields = (getattr(value, field.name) for field in dataclasses.fields(value))
-        return _opts_in(value) and all(map(is_self_contained, fields))
-    if isinstance(value, tuple):
-        return all(map(is_self_contained, value))
-    return value is None or isinstance(value, int | str) or is_number(value)
+
+    def is_plain(value: Any) -> bool:
+        if type(value) is tuple:
+            return all(map(is_plain, value))
+        is_value = value is None or isinstance(value, int | str) or is_number(value)
+        return is_value or is_self_contained(value)
+
+    if not (isinstance(agent, eqx.Module) and _opts_in(agent)):
+        return False
+    return all(is_plain(getattr(agent, field.name)) for field in dataclasses.fields(agent))

@@ -3,22 +3,21 @@
 import copy
 import dataclasses
 import functools
-import hashlib
 import inspect
-import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 
+from bandit_agents.checks.shared_state import generators_of
 from bandit_agents.protocol import Spec
 from bandit_agents.running import spaces
 from bandit_envs.engine.host_envs import FreshEnv, OnHost
 from bandit_envs.engine.jax_envs import GymnaxEnv, ProblemEnv, spec_of
 from bandit_envs.engine.step import JaxEnv
+from bandit_envs.experiments.fingerprints import fingerprint, settings_of
 from bandit_envs.gymnasium_env import BanditEnv
 from bandit_envs.problems import PROBLEMS, Problem, make_problem, name_of
 from bandit_envs.problems.options import arm_labels, whole_number
@@ -79,14 +78,14 @@ def _problem_inside(env: Any) -> Any:
 
 
 def _from_problem(problem: Problem) -> Environment:
-    rates, arrays = problem.bernoulli_rates, problem.parameters.values()
+    rates = problem.bernoulli_rates
     description = Description(
         name=name_of(problem),
         origin=problem.origin,
         labels=problem.labels,
         horizon=problem.horizon,
         bernoulli_rates=None if rates is None else tuple(rates.tolist()),
-        fingerprint=_fingerprint(type(problem).__name__, problem.structure[1:], *arrays),
+        fingerprint=fingerprint(problem),
     )
     new_host_env = functools.partial(BanditEnv, problem)
     return Environment(description, spec_of(problem), new_host_env, ProblemEnv(problem), problem)
@@ -131,7 +130,7 @@ def _from_gymnax(
         labels=arm_labels(None, jax_env.spec.num_arms),
         horizon=jax_env.spec.horizon,
         rewards_are_wrapped=not jax_env.is_bare,
-        fingerprint=_fingerprint(type(env).__name__, *(getattr(params, name) for name in fields)),
+        fingerprint=fingerprint(settings_of(env), vars(params)),
     )
     return Environment(description, jax_env.spec, functools.partial(OnHost, jax_env), jax_env)
 
@@ -146,14 +145,18 @@ def _from_factory(make: Callable[[], Any], horizon: int | None) -> Environment:
     another = make()
     if another.unwrapped is env.unwrapped:  # runs side by side would step one and the same env
         return _from_gymnasium(env, functools.partial(_copy_of, env), horizon)
-    another.close()
-    with env:
-        return _from_gymnasium(env, make, horizon)
+    with env, another:
+        problems = _problem_inside(env), _problem_inside(another)
+        if isinstance(problems[0], Problem) and len(set(map(fingerprint, problems))) == 1:
+            return environment_of(problems[0], {}, horizon)
+        return _from_gymnasium(env, make, horizon, another)
 
 
 def _copy_of(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
+    """Generators of its own are not copied, or every run would draw the same numbers."""
+    own = [each for name, each in generators_of(env.unwrapped).items() if name != "_np_random"]
     try:
-        return copy.deepcopy(env)
+        return copy.deepcopy(env, {id(generator): generator for generator in own})
     except Exception as error:
         raise ValueError(
             f"Each run needs its own env, and this one cannot be copied ({error}). Pass a "
@@ -162,22 +165,29 @@ def _copy_of(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
 
 
 def _from_gymnasium(
-    env: gym.Env[Any, Any], make: Callable[[], Any], horizon: int | None
+    env: gym.Env[Any, Any], make: Callable[[], Any], horizon: int | None, another: Any = None
 ) -> Environment:
+    """``another`` is a second one from ``make``, which shows what it draws at random."""
     num_arms = int(spaces.discrete_actions(env).n)
     if horizon is None:
         episode = spaces.stated_horizon(env) or _episode_length(make)
         horizon = episode if episode > 1 else _DEFAULT_HORIZON
     problem = getattr(env.unwrapped, "problem", None)
     labels = getattr(problem, "labels", ())
-    made_from = env.spec and (env.spec.kwargs, env.spec.additional_wrappers)
+    if isinstance(problem, Problem) and 1 < problem.horizon < horizon:
+        raise ValueError(
+            f"horizon={horizon} is longer than the {problem.horizon:,} steps of the env inside the "
+            "wrappers, which would start again within a run. Pass horizon= to gym.make too."
+        )
+    settings, others = settings_of(env), settings_of(another or env)
+    lasting = {key: value for key, value in settings.items() if others.get(key) == value}
     description = Description(
         name=env.spec.id if env.spec else type(env.unwrapped).__name__,
         origin=getattr(problem, "origin", ""),
         labels=arm_labels(labels if len(labels) == num_arms else None, num_arms),
         horizon=horizon,
         rewards_are_wrapped=spaces.may_change_rewards(env),
-        fingerprint=_fingerprint(str(env), made_from, getattr(make, "keywords", None)),
+        fingerprint=fingerprint(lasting, getattr(make, "keywords", None)),
     )
     obs_shape = spaces.array_shape(env.observation_space)
     spec = Spec(num_arms, horizon, obs_shape, spaces.stated_reward_range(env))
@@ -196,13 +206,3 @@ def _episode_length(make: Callable[[], gym.Env[Any, Any]]) -> int:
         if len(lengths) > 1 or 0 in lengths:
             return 0
     return lengths.pop()
-
-
-def _fingerprint(*parts: Any) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            digest.update(np.ascontiguousarray(part).data)
-        else:
-            digest.update(re.sub(r" at 0x\w+", "", repr(part)).encode())
-    return digest.hexdigest()[:16]

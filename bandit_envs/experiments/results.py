@@ -54,7 +54,7 @@ class Results(Mapping[str, AgentResults]):
         for field, what in {"name": "environment", "horizon": "horizon"}.items():
             if (ours := getattr(self.env, field)) != (theirs := getattr(others.env, field)):
                 raise ValueError(f"Cannot merge results: the {what} is {ours}, and then {theirs}.")
-        if self.env.fingerprint != others.env.fingerprint:
+        if (self.env.fingerprint, self.env.labels) != (others.env.fingerprint, others.env.labels):
             raise ValueError(f"Cannot merge results of {self.env.name} with other options or data.")
         if not np.array_equal(self.steps, others.steps):
             raise ValueError("Cannot merge results whose checkpoints differ.")

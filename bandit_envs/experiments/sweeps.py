@@ -11,10 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from bandit_agents.naming import label, settings_label, unused_name
 from bandit_agents.running.forms import is_jax_agent
+from bandit_agents.running.python_runs import meaning_of
 from bandit_envs.engine.tally import AgentResults
 from bandit_envs.experiments.comparing import compare
 from bandit_envs.experiments.environments import Environment, environment_of
 from bandit_envs.experiments.results import Results
+from bandit_envs.problems import PROBLEMS, option_names
+from bandit_envs.problems.registry import is_problem, look_up
 from bandit_envs.text import unknown
 
 if TYPE_CHECKING:
@@ -84,12 +87,20 @@ def sweep(env: Any, agent: Any, grid: Mapping[str, Iterable[Any]], **settings: A
     is_object = is_jax_agent(agent) and not isinstance(agent, type)
     known = inspect.signature(type(agent) if is_object else agent).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values())
-    own = [name for name in axes if name in known or (takes_any and "." not in name)]
-    own = [name for name in own if name not in _GIVEN_BY_THE_ENV]
+    env = look_up(env) if isinstance(env, str) else env
+    is_ours = is_problem(env) or (isinstance(env, str) and env in PROBLEMS)
+    env_names = option_names(env) if is_ours else []
+    own = [
+        name
+        for name in axes
+        if meaning_of(name) not in _GIVEN_BY_THE_ENV
+        and (name in known or (takes_any and "." not in name and name not in env_names))
+    ]
     if own and is_object and not dataclasses.is_dataclass(agent):
         raise ValueError("sweep cannot copy this agent. Pass its class, or a function to make it.")
     is_python = not is_jax_agent(agent) and (
-        isinstance(agent, type) or not known.keys().isdisjoint({"rng", *_GIVEN_BY_THE_ENV})
+        isinstance(agent, type)
+        or any(meaning_of(name) in ("rng", *_GIVEN_BY_THE_ENV) for name in known)
     )
 
     def agent_with(values: dict[str, Any]) -> Any:

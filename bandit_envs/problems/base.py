@@ -1,6 +1,8 @@
 """What a problem is. Each is written once, and runs on NumPy (one run or many) and on JAX."""
 
 import copy
+import dataclasses
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, TypeAlias
@@ -64,11 +66,16 @@ class Problem:
     changing: bool = False  # whether the best arm moves over time
 
     def __init_subclass__(cls, **arguments: Any) -> None:
-        """A parent's fixed means say nothing of a subclass that pays in another way."""
         super().__init_subclass__(**arguments)
-        own = vars(cls).keys()
-        if own & {"start", "means", "advance", "step"} and "fixed_means" not in own:
+        # A parent's fixed means say nothing of a subclass that pays in another way.
+        deciding = {"start", "means", "advance", "step", "fixed_means"}
+        if "fixed_means" not in next(
+            vars(base) for base in cls.__mro__ if deciding & vars(base).keys()
+        ):
             cls.fixed_means = Problem.fixed_means  # type: ignore[method-assign]
+        # A dataclass would ignore `horizon = 50`, which has no annotation.
+        unannotated = {f.name: f.type for f in dataclasses.fields(cls) if f.name in vars(cls)}
+        cls.__annotations__ = unannotated | inspect.get_annotations(cls)
 
     def start(self, backend: Backend) -> State:
         """The state at the start of an episode."""

@@ -54,7 +54,7 @@ class Gaussian(Problem):
         return state
 
     def reward(self, backend: Backend, state: State, time: Array, arm: Array) -> Array:
-        return backend.pick(state, arm) + self.noise * backend.normal()
+        return backend.pick(self.means(backend, state, time), arm) + self.noise * backend.normal()
 
     def advance(self, backend: Backend, state: State, time: Array, arm: Array) -> State:
         return state + self.drift * backend.normal((self.num_arms,)) if self.changing else state

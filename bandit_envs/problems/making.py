@@ -1,6 +1,5 @@
 """Making any problem from its options, and checking both."""
 
-import contextlib
 import dataclasses
 import inspect
 import reprlib
@@ -34,7 +33,7 @@ def make_problem(source: Any, /, **options: Any) -> Problem:
     """A problem from its id, ``file.py:Name``, its class, or a problem to change."""
     found, env_id = find_problem(source)
     if isinstance(found, Problem) and not (options or env_id):
-        return _with_arms_checked(found, may_relabel=False)
+        return _looked_over(found, may_relabel=False)
     cls = found if isinstance(found, type) else type(found)
     name, fields = env_id or cls.__name__, _option_fields(found)
     known = option_names(found)
@@ -50,9 +49,18 @@ def make_problem(source: Any, /, **options: Any) -> Problem:
     if found is not cls:
         problem = dataclasses.replace(found, **values)
     elif hasattr(cls, "create"):
-        _require(name, inspect.signature(cls.create).parameters, options)
-        problem = dataclasses.replace(cls.create(**options), **values)
+        parameters = inspect.signature(cls.create).parameters
+        _require(name, parameters, options)
+        for field in fields.values():
+            if (
+                field.default is dataclasses.MISSING
+                and field.default_factory is dataclasses.MISSING
+            ):
+                raise ValueError(f"{name} inherits create(), so {field.name} needs a default.")
+        defaults = {key: value for key, value in _own_defaults(cls).items() if key in parameters}
+        problem = dataclasses.replace(cls.create(**defaults | options), **values)
     else:
+        values = _own_defaults(cls) | values
         parameters = inspect.signature(cls).parameters
         for key, default in {"labels": (), "horizon": _DEFAULT_HORIZON}.items():
             if parameters[key].default is inspect.Parameter.empty:
@@ -60,7 +68,7 @@ def make_problem(source: Any, /, **options: Any) -> Problem:
         _require(name, parameters, values)
         problem = cls(**values)
     problem = problem.replace(env_id=env_id) if env_id else problem
-    return _with_arms_checked(problem, may_relabel=bool(values) and not values.get("labels"))
+    return _looked_over(problem, may_relabel=bool(values) and not values.get("labels"))
 
 
 def option_names(source: Any) -> list[str]:
@@ -76,11 +84,22 @@ def option_names(source: Any) -> list[str]:
 def _option_fields(found: Any) -> dict[str, dataclasses.Field[Any]]:
     """The fields that an option may set. Those that ``create`` fills are left to it."""
     cls = found if isinstance(found, type) else type(found)
-    creator = next((base for base in cls.__mro__ if "create" in vars(base)), None)
+    creator = _creator(cls)
     taken = {field.name for field in dataclasses.fields(creator)} if creator else _NOT_OPTIONS
     if found is not cls:
         taken = taken - {"horizon", "labels"}
     return {f.name: f for f in dataclasses.fields(cls) if f.init and f.name not in taken}
+
+
+def _creator(cls: type) -> type | None:
+    return next((base for base in cls.__mro__ if "create" in vars(base)), None)
+
+
+def _own_defaults(cls: type) -> dict[str, Any]:
+    """The fields that subclasses set, as in ``horizon = 50``, below any ``create``."""
+    subclasses = cls.__mro__[: cls.__mro__.index(_creator(cls) or Problem)]
+    names = [field.name for field in dataclasses.fields(cls) if field.init]
+    return {key: getattr(cls, key) for key in names if any(key in vars(c) for c in subclasses)}
 
 
 def _require(name: str, parameters: Any, given: dict[str, Any]) -> None:
@@ -110,14 +129,26 @@ def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
     return tuple(value) if isinstance(value, list) else value
 
 
-def _with_arms_checked(problem: Problem, may_relabel: bool) -> Problem:
-    """Look at the first step: the means say how many arms there are, and must suit the rewards."""
+def _looked_over(problem: Problem, may_relabel: bool) -> Problem:
+    """Look at the first step, which shows the number of arms and the shape of a context."""
     name, backend = name_of(problem), _MIDDLING_DRAWS
     checks.horizon_within(problem.horizon, problem.longest_horizon or 10**9, "the data runs out")
-    means = np.zeros(problem.num_arms)
-    with contextlib.suppress(Exception) if problem.labels else contextlib.nullcontext():
-        means = np.asarray(problem.means(backend, problem.start(backend), 0))
-    if may_relabel and means.ndim == 1 and len(means) != problem.num_arms:
+    problem = problem.replace(**{key: _read_only(x) for key, x in problem.parameters.items()})
+    try:
+        state = problem.start(backend)
+        means, obs = np.asarray(problem.means(backend, state, 0)), problem.observation(state)
+    except Exception as error:
+        if problem.labels:  # the first real step will raise it again, where it is a fault
+            return problem
+        raise ValueError(
+            f"{name} needs the option labels=, with a name for each arm. Without them its means "
+            f"raise {type(error).__name__}: {error}"
+        ) from error
+    if problem.obs_shape == (1,) and np.size(obs) > 1:
+        problem = problem.replace(obs_shape=np.shape(obs), contextual=True)
+    if means.ndim != 1:
+        raise ValueError(f"{name} needs a mean for each arm, not {reprlib.repr(means.tolist())}.")
+    if may_relabel and len(means) != problem.num_arms:
         problem = problem.replace(labels=checks.arm_labels(None, len(means)))
     if not problem.labels:
         raise ValueError(f"{name} needs the option labels=, with a name for each arm.")
@@ -132,3 +163,10 @@ def _with_arms_checked(problem: Problem, may_relabel: bool) -> Problem:
             f"{reprlib.repr(means.tolist())}. For other rewards, give it a reward method."
         )
     return problem
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    """So that ``state *= 0.9`` on a field cannot carry over from one run to the next."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -67,3 +67,37 @@ def test_settings_reach_the_constructor():
 def test_what_cannot_be_adapted_is_named(names, message):
     with pytest.raises(AgentError, match=message):
         pulls(adapt(Optimist, **names))
+
+
+def test_each_run_has_its_own_settings_and_its_own_draws():
+    class Lists(Optimist):
+        def __init__(self, values):
+            self.values = values
+
+    assert pulls(adapt(Lists, act="give_pull", values=np.full(3, 2.0))) == [[1, 28, 1]] * 2
+    drawing = Optimist(3)
+    drawing.rng = np.random.default_rng()
+    drawing.__class__ = type("Drawing", (Optimist,), {"act": lambda self: self.rng.integers(3)})
+    first, second = pulls(adapt(drawing))
+    assert first != second
+    assert pulls(adapt(drawing)) == [first, second]
+
+
+def test_optional_parameters_are_filled_too():
+    seen = []
+
+    class Optional:
+        def act(self, t=1):
+            return t % 3
+
+        def update(self, arm, success=False):
+            seen.append((arm, success))
+
+    pulls(adapt(Optional))
+    assert seen[:3] == [(1, 1), (2, 0), (0, 0)]
+
+
+def test_a_sweep_leaves_the_envs_options_to_the_env():
+    agent = adapt(Optimist, act="give_pull", start=0.0)
+    study = sweep("BernoulliBandit-v0", agent, {"rates": [[0], [1]]}, runs=2, horizon=9)
+    assert study.summary().total_reward.tolist() == [0, 9]

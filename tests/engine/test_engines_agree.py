@@ -265,3 +265,16 @@ def test_the_plain_engine_takes_over_where_the_tuned_one_fails(name, broken, not
     (note,) = notes.messages
     assert "cannot compile mine" in note
     notes.clear()
+
+
+def test_a_named_tuple_has_promised_nothing():
+    chosen = [0]
+
+    class Mine(collections.namedtuple("Mine", "level")):
+        init, update = Reads.init, Reads.update
+
+        def act(self, key, state, obs):
+            return chosen[0] if self.level > 0 else 0
+
+    for chosen[0] in (1, 2):
+        assert compare(CERTAIN, {"": Mine(0.5)}, runs=2)[""].pulls[0, chosen[0]] == STEPS

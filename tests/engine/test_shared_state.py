@@ -1,5 +1,7 @@
 """`compare`, `check_agent` and the grader agree on Python agents that keep data outside self."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -24,6 +26,9 @@ points = 1
 THOMPSON = """
 import numpy as np
 COUNTS, LOG = np.ones((2, 4)), []
+class Helper:
+    def __init__(self, counts=np.ones((2, 4))):
+        self.counts = counts
 class Agent:
     counts = np.ones((2, 4))
     def __init__(self, num_arms, rng, default=np.ones((2, 4))):
@@ -35,9 +40,11 @@ class Agent:
         LOG.append(arm)
         self.counts[int(not reward), arm] += 1
 """
-MADE_ANEW = ["Agent.counts = np.ones((2, 4))", "COUNTS[:] = 1; self.counts = COUNTS"]
+MADE_ANEW = ["Agent.counts = np.ones((2, 4))", "self.counts = Helper().counts; self.counts[:] = 1"]
 LEFT_OVER = {
     "pass": "Agent.counts",
+    "self.rng = np.random.default_rng()": "Agent.counts",
+    "self.counts = Helper().counts": "a default argument of Helper",
     "self.counts = COUNTS": "COUNTS",
     "self.counts = default": "a default argument",
 }
@@ -90,3 +97,11 @@ def test_looking_for_shared_data_leaves_a_users_log_as_it_was():
     namespace = define("self.counts = np.ones((2, 4))")
     pulls = race(namespace["Agent"]).pulls
     assert np.bincount(namespace["LOG"]).tolist() == pulls.sum(axis=0).tolist()
+
+
+def test_what_a_factory_hands_to_every_run_is_shared_too():
+    agent_class = define("self.counts = default")["Agent"]
+    one = agent_class(4, np.random.default_rng(0), np.ones((2, 4)))
+    for factory in (functools.partial(agent_class, default=np.ones((2, 4))), lambda: one):
+        with pytest.raises(AgentError, match="to the next"):
+            race(factory)

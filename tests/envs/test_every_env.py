@@ -15,6 +15,7 @@ from gymnasium.vector import AutoresetMode
 from gymnax.wrappers import FlattenObservationWrapper, LogWrapper
 
 from bandit_envs import functional, gymnasium_env
+from bandit_envs.backends import on_jax
 from bandit_envs.backends.on_jax import JaxBackend
 from bandit_envs.backends.on_numpy import ManyRuns, OneRun
 from bandit_envs.experiments import compare
@@ -85,6 +86,7 @@ def test_renders(case):
 def test_vector_env_resets_in_the_same_step(case):
     env = gym.make_vec(case[0], 3, autoreset_mode=AutoresetMode.SAME_STEP, **case[1])
     assert isinstance(env, gymnasium_env.BanditVectorEnv)
+    assert env._dynamics is env.problem  # and so steps as arrays
     env.reset(seed=0)
     for step in range(1, 62):
         obs, rewards, terminated, truncated, info = env.step(env.action_space.sample())
@@ -133,6 +135,7 @@ def test_the_adapters_agree_on_the_same_draws(case, monkeypatch):
             return tuple(jnp.int32(script.integers(2**30, count)))
 
     monkeypatch.setattr(functional, "JaxBackend", Scripted)
+    monkeypatch.setattr(on_jax, "JaxBackend", Scripted)
     monkeypatch.setattr(gymnasium_env, "OneRun", lambda _: OneRun(script))
     monkeypatch.setattr(gymnasium_env, "ManyRuns", lambda _, runs: ManyRuns(script, runs))
     env, vector = gym.make(case[0], **case[1]), gym.make_vec(case[0], 1, **case[1])

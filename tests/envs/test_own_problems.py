@@ -14,8 +14,9 @@ import bandit_envs
 from bandit_agents import UCB1, Random, ThompsonSampling
 from bandit_envs.experiments import compare, rollout, sweep
 from bandit_envs.grading import read_assignment
-from bandit_envs.gymnasium_env import BanditEnv
+from bandit_envs.gymnasium_env import BanditEnv, BanditVectorEnv
 from bandit_envs.problems import PROBLEMS, Problem, make_problem
+from bandit_envs.problems.gaussian import Gaussian
 from bandit_envs.problems.thumbnail import Thumbnail
 
 SOURCE = """
@@ -157,3 +158,57 @@ def test_rewards_outside_the_stated_range_do_not_reach_an_agent_for_clicks(engin
 
     with pytest.raises(ValueError, match="Use GaussianThompson"):
         compare(Noisy, [ThompsonSampling()], runs=2, horizon=20, engine=engine)
+
+
+def test_means_from_a_mixin_are_the_means():
+    class Flat:
+        def means(self, backend, state, time):
+            return 0 * self.click_rates
+
+    assert type("Mine", (Flat, Thumbnail), {}).create().fixed_means is None
+
+
+def test_a_gaussian_subclass_pays_its_own_means():
+    class Negated(Gaussian):
+        def means(self, backend, state, time):
+            return -state
+
+    assert clicks(Negated, means=[2], noise=0, horizon=5) == [-10] * 3
+
+
+@pytest.mark.parametrize("decorate", [problem_class, lambda cls: cls])
+@pytest.mark.parametrize("base", [Problem, Thumbnail])
+def test_a_default_needs_no_annotation(decorate, base):
+    members = {"horizon": 7, "means": lambda self, *_: [1.0] * 5}
+    env = BanditEnv(decorate(type("Mine", (base,), members)))
+    env.reset()
+    assert (env.horizon, env.step(4)[1]) == (7, 1)
+
+
+@pytest.mark.parametrize("runs", [3, 4])
+def test_a_problem_written_for_one_run_is_right_in_a_vector_env(runs):
+    class Scaled(Problem):
+        def start(self, backend):
+            return backend.uniform()
+
+        def observation(self, state):
+            return np.ones(2) * state
+
+        def means(self, backend, state, time):
+            return np.array([0, 0.5, 1]) * state
+
+    envs = BanditVectorEnv(Scaled, runs)
+    obs, _ = envs.reset(seed=0)
+    assert (obs.shape, len(set(obs[:, 0]))) == ((runs, 2), runs)
+    assert envs.step(np.zeros(runs, int))[4]["regret"] == pytest.approx(obs[:, 0])
+
+
+def test_a_field_cannot_be_changed_in_place(fading):
+    class InPlace(fading):
+        def advance(self, backend, state, time, arm):
+            self.rates[arm] = 0
+
+    env = BanditEnv(InPlace, **OPTIONS)
+    env.reset()
+    with pytest.raises(ValueError, match="read-only"):
+        env.step(0)

@@ -202,3 +202,40 @@ def test_a_name_that_both_have_is_the_agents_unless_it_says_env():
         return next(iter(study.results.values())).total_reward.std()
 
     assert spread("env.noise") < 1e-4 < 1 < spread("noise")
+
+
+def scaled(factor):
+    return TransformReward(Slots(), lambda reward: factor * reward)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [lambda n: Slots(prize=n), scaled, lambda n: gymnax.make("SimpleBandit-bsuite", num_actions=n)],
+)
+def test_only_results_of_the_same_env_merge(make):
+    first, same, other = (compare(make(n), [Second], runs=1) for n in (2, 2, 3))
+    assert list(first | same) == ["Second"]
+    with pytest.raises(ValueError, match="other options"):
+        first | other
+
+
+def test_a_longer_horizon_does_not_draw_new_arms_within_a_run():
+    def make():
+        return gym.make("GaussianBandit-v0", horizon=10)
+
+    by_id, made = (
+        compare(env, [UCB1()], runs=2, horizon=50) for env in ("GaussianBandit-v0", make)
+    )
+    assert made.summary().equals(by_id.summary())
+    with pytest.raises(ValueError, match="Pass horizon= to gym"):
+        compare(lambda: ClipReward(make(), 0, 1), [UCB1()], horizon=50)
+
+
+def test_an_env_with_a_generator_of_its_own_has_different_runs():
+    class Own(Slots):
+        def step(self, action):
+            return 0, self.rng.random(), True, False, {}
+
+    env = Own()
+    env.rng = np.random.default_rng(0)
+    assert len(set(compare(env, [Second], runs=3, horizon=2)["Second"].total_reward)) == 3

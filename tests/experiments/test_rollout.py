@@ -85,3 +85,9 @@ def test_wrappers_are_not_bypassed(easy):
 def test_a_horizon_past_the_data_is_refused():
     with pytest.raises(ValueError, match="the most is 10000"):
         rollout(agents.UCB1(), *gymnax.make("AdsCTR-v0"), KEY, horizon=10_001)
+
+
+def test_an_episode_that_is_truncated_within_the_run_starts_again():
+    run = rollout(agents.UCB1(), *gymnax.make("BernoulliBandit-misc"), KEY, horizon=250)
+    times = np.asarray(run.observations[:, -1])
+    assert np.array_equal(times[:150], times[100:])

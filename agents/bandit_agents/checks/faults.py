@@ -61,11 +61,16 @@ def crashed(name: str, method: str, error: BaseException) -> AgentError:
 def line_of(error: BaseException) -> str:
     """The last line of the user's own code on the way to an error."""
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        file, package = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
-        if not file.startswith(_LIBRARIES) and package.split(".")[0] not in _OURS:
+        file = frame.f_code.co_filename
+        if is_users_code(file, frame.f_globals):
             source = traceback.FrameSummary(file, line, "").line
             return f"\n  {Path(file).name}, line {line}: {source}"
     return ""
+
+
+def is_users_code(file: str, its_globals: dict[str, Any]) -> bool:
+    package = str(its_globals.get("__name__")).split(".")[0]
+    return not file.startswith(_LIBRARIES) and package not in _OURS
 
 
 def checked_arm(name: str, arm: Any, num_arms: int) -> int:

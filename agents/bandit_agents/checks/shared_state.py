@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import io
 import pickle
 import random
@@ -11,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.checks.faults import AgentError
+from bandit_agents.checks.faults import AgentError, is_users_code
 
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _MOST_BYTES = 10**7  # of one value; more than this is a data set, and not what an agent learns
@@ -22,10 +23,10 @@ Place = tuple[Any, str]
 
 
 class SharedState:
-    """An agent's class attributes, and the globals, closures and defaults of its methods."""
+    """The attributes of classes, and the globals, closures and defaults, that a run's code uses."""
 
-    def __init__(self, agent: object) -> None:
-        self._class = type(agent)
+    def __init__(self, run: Any) -> None:
+        self._roots = type(run.inner), run.factory
         self._start = self._contents()
 
     def changed(self) -> list[str]:
@@ -36,7 +37,7 @@ class SharedState:
     def copied(self) -> Iterator[None]:
         """Put copies in place of the changed values, and the originals back afterwards."""
         changed = self.changed()
-        places = [place for name, place in _places(self._class).items() if name in changed]
+        places = [place for name, place in _places(*self._roots).items() if name in changed]
         originals = [getattr(*place) for place in places]
         try:
             for place, value in zip(places, copy.deepcopy(originals), strict=True):
@@ -48,7 +49,7 @@ class SharedState:
 
     def _contents(self) -> dict[str, bytes]:
         contents = {}
-        for name, place in _places(self._class).items():
+        for name, place in _places(*self._roots).items():
             with contextlib.suppress(Exception):  # what cannot be pickled is not watched
                 value, file = getattr(*place), io.BytesIO()
                 if not isinstance(value, ModuleType) and getattr(value, "nbytes", 0) < _MOST_BYTES:
@@ -64,7 +65,8 @@ class Recording:
         self._start, self._seed, self._random_state = start, seed, _global_generators()
         self._run = start(seed)
         self.inner, self.act = self._run.inner, self._run.act
-        self._shared = SharedState(self.inner)
+        self._shared = SharedState(self._run)
+        self._generators = copy.deepcopy(generators_of(self.inner))
         self._steps: list[tuple[Any, int, float]] = []
 
     def update(self, obs: Any, arm: int, reward: float) -> None:
@@ -77,12 +79,13 @@ class Recording:
         if not (changed := self._shared.changed()):
             return
         arms = self._replay()
-        # An agent with an unseeded generator never repeats itself, whatever it shares.
+        # An agent with a hidden source of randomness never repeats itself, whatever it shares.
         if arms != [arm for _, arm, _ in self._steps] and arms == self._replay():
             raise AgentError(
                 f"{self._run.name}: one run leaves {' and '.join(changed)} to the next, so the "
-                "runs are not independent. What is made on the class, in the module or as a "
-                "default argument is shared by all runs. Make it anew in __init__, on self."
+                "runs are not independent. All runs share what is made on a class, in the module "
+                "or as a default argument, and an array that is passed to each of them. Make it "
+                "anew, or copy it, in __init__."
             )
 
     def _replay(self) -> list[int]:
@@ -92,12 +95,23 @@ class Recording:
         try:
             with self._shared.copied(), contextlib.redirect_stdout(io.StringIO()):
                 run = self._start(self._seed)
+                for name, generator in copy.deepcopy(self._generators).items():
+                    setattr(run.inner, name, generator)  # in case it has made its own
                 for obs, _, reward in self._steps:
                     arms.append(run.act(obs))
                     run.update(obs, arms[-1], reward)
         finally:
             _set_global_generators(random_state)
         return arms
+
+
+def generators_of(value: object) -> dict[str, Any]:
+    """The random generators among an object's attributes."""
+    return {
+        name: attribute
+        for name, attribute in getattr(value, "__dict__", {}).items()
+        if isinstance(attribute, GENERATORS) and not isinstance(attribute, random.SystemRandom)
+    }
 
 
 def global_random_state() -> bytes:
@@ -117,39 +131,59 @@ class _WithoutGenerators(pickle.Pickler):
     """Runs may share a random generator: they get other draws, but learn nothing from it."""
 
     def persistent_id(self, value: Any) -> str | None:
+        if isinstance(value, type | FunctionType):  # pickle would refuse a local one
+            return value.__qualname__
         return "generator" if isinstance(value, GENERATORS) else None
 
 
-class _Globals:
-    """A function's globals, as attributes."""
+class _AsAttributes:
+    """The entries of a dict, as attributes that can be set."""
 
-    def __init__(self, function: FunctionType) -> None:
-        self.__dict__ = function.__globals__
+    def __init__(self, entries: dict[str, Any]) -> None:
+        self.__dict__ = entries
 
 
-def _places(cls: type) -> dict[str, Place]:
+def _places(agent_class: type, factory: Any) -> dict[str, Place]:
+    """Follows the names in the user's code, from class to function to class."""
     places: dict[str, Place] = {}
-    functions: list[FunctionType] = []
+    code = [*agent_class.__mro__[:-1], factory]
 
-    def add(name: str, owner: Any, attribute: str, value: Any) -> None:
-        value = getattr(value, "__func__", value)
-        if not isinstance(value, FunctionType):
-            places[name] = owner, attribute
-        elif value not in functions and value.__module__ in modules:
-            functions.append(value)
+    def add(name: str, owner: Any, attribute: str) -> None:
+        with contextlib.suppress(AttributeError, ValueError):  # it has no value yet
+            value = getattr(owner, attribute)
+            value = getattr(value, "__func__", value)
+            if not isinstance(value, type | FunctionType | functools.partial):
+                places[name] = owner, attribute
+            elif value not in code:
+                code.append(value)
 
-    modules = {base.__module__ for base in cls.__mro__}
-    for base in cls.__mro__[:-1]:
-        for name, value in list(vars(base).items()):
-            if callable(value) or not name.startswith("__"):
-                add(f"{base.__name__}.{name}", base, name, value)
-    for function in functions:  # the list grows with the helpers that they call
-        places[f"a default argument of {function.__qualname__}"] = function, "__defaults__"
-        for name in sorted(_names(function.__code__) & function.__globals__.keys()):
-            add(name, _Globals(function), name, function.__globals__[name])
-        cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-        places |= {name: (cell, "cell_contents") for name, cell in cells}
+    for part in code:  # the list grows as it is read
+        if isinstance(part, functools.partial):
+            add("", part, "func")
+            for name in part.keywords:
+                add(name, _AsAttributes(part.keywords), name)
+        elif isinstance(part, type):
+            for name in list(vars(part)):
+                if name == "__init__" or not name.startswith("__"):
+                    add(f"{part.__name__}.{name}", part, name)
+        elif isinstance(part, FunctionType) and _is_users(part):
+            add(f"a default argument of {part.__qualname__}", part, "__defaults__")
+            for name, cell in zip(part.__code__.co_freevars, part.__closure__ or (), strict=True):
+                add(name, cell, "cell_contents")
+            names = _names(part.__code__)
+            for name in sorted(names & part.__globals__.keys()):
+                add(name, _AsAttributes(part.__globals__), name)
+                if _is_users(module := part.__globals__[name]) and isinstance(module, ModuleType):
+                    for attribute in sorted(names & vars(module).keys()):
+                        add(f"{name}.{attribute}", module, attribute)
     return places
+
+
+def _is_users(value: Any) -> bool:
+    if isinstance(value, FunctionType):
+        return is_users_code(value.__code__.co_filename, value.__globals__)
+    file = isinstance(value, ModuleType) and vars(value).get("__file__")
+    return bool(file) and is_users_code(str(file), vars(value))
 
 
 def _names(code: CodeType) -> set[str]:

@@ -66,15 +66,14 @@ def first_state(agent: Agent, key: jax.Array, spec: Spec, name: str) -> Any:
 def check_traces(agent: Agent, spec: Spec, name: str) -> None:
     """Raise `AgentError` unless the agent can be compiled, and its methods are pure."""
     random_state = global_random_state()
-    programs = _trace(Checked(agent, name), spec)
-    if any(isinstance(c, jax.core.Tracer) for program in programs for c in program.consts):
+    programs, again = (_trace(Checked(agent, name), spec) for _ in range(2))
+    if any(isinstance(c, jax.core.Tracer) for program in programs + again for c in program.consts):
         raise AgentError(
             f"{name} keeps a JAX array on self, or in a global, from one method to the next. JAX "
             "runs each method once with placeholders, so that array holds no numbers. Return it "
             "from init as part of the state, and read it from there. Plain Python values, such "
             "as spec.num_arms, may stay on self."
         )
-    again = _trace(Checked(agent, name), spec)
     if random_state != global_random_state() or not all(map(_same, programs, again)):
         raise AgentError(
             f"{name}: its randomness ignores the key, or it keeps something outside its state. "

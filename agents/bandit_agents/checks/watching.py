@@ -1,13 +1,12 @@
 """Faults of a Python agent that raise no exception: NaN, and randomness that ignores ``rng``."""
 
 import pickle
-import random
 from typing import Any
 
 import numpy as np
 
 from bandit_agents.checks.faults import AgentError, nan_in_state
-from bandit_agents.checks.shared_state import GENERATORS, global_random_state
+from bandit_agents.checks.shared_state import generators_of, global_random_state
 
 USES_OTHER_RANDOMNESS = (
     "its randomness ignores `rng`, so a seed cannot reproduce its runs. Keep the rng that "
@@ -46,11 +45,8 @@ class Watch:
 
 def _generators(agent: object) -> dict[str, bytes]:
     """The state of the global generator, and of each among the agent's attributes."""
-    return {
-        f"self.{name}": pickle.dumps(value)
-        for name, value in getattr(agent, "__dict__", {}).items()
-        if isinstance(value, GENERATORS) and not isinstance(value, random.SystemRandom)
-    } | {_GLOBAL: global_random_state()}
+    own = {f"self.{name}": pickle.dumps(value) for name, value in generators_of(agent).items()}
+    return own | {_GLOBAL: global_random_state()}
 
 
 def _attributes_with_nan(agent: object) -> set[str]:

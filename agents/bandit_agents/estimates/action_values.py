@@ -38,7 +38,9 @@ class ActionValues(NamedTuple):
     def pulls(self) -> Array:
         return self.counts.pulls
 
-    all_pulls = pulls  # so that ``compare`` need not count them again
+    @property
+    def all_pulls(self) -> Array:
+        return self.counts.all_pulls
 
     def greedy(self, ties: str, share: Array | float = 1.0) -> Array:
         """``share`` of the probability for the highest estimate, and 0 for the other arms.

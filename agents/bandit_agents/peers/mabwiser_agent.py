@@ -26,26 +26,27 @@ class MabwiserAgent:
     """Plays the arms in turn for ``warm_up`` steps, and fits the policy to those.
 
     MABWiser's UCB1 never tries an arm that it has no data on, and its neighbourhood policies
-    need as many rows as they have neighbours or clusters.
+    need as many rows as they have neighbours or clusters. ``TreeBandit`` grows its trees only in
+    ``fit``, so a neighbourhood policy is fitted anew each time the rows have doubled.
     """
 
     def __init__(self, bandit: Any, warm_up: int) -> None:
-        self.bandit, self.warm_up = bandit, warm_up
-        self.first_steps: list[tuple[int, float, Any]] = []
+        self.bandit, self.warm_up, self.next_fit = bandit, warm_up, warm_up
+        self.steps: list[tuple[int, float, Any]] = []
 
     def act(self, obs: np.ndarray) -> int:
-        if len(self.first_steps) < self.warm_up:
-            return len(self.first_steps) % len(self.bandit.arms)
+        if len(self.steps) < self.warm_up:
+            return len(self.steps) % len(self.bandit.arms)
         return self.bandit.predict(self._contexts([obs]))
 
     def update(self, obs: np.ndarray, arm: int, reward: float) -> None:
-        if len(self.first_steps) == self.warm_up:
-            self.bandit.partial_fit([arm], [reward], self._contexts([obs]))
-            return
-        self.first_steps.append((arm, reward, obs))
-        if len(self.first_steps) == self.warm_up:
-            arms, rewards, observations = map(list, zip(*self.first_steps, strict=True))
+        self.steps.append((arm, reward, obs))
+        if len(self.steps) == self.next_fit:
+            arms, rewards, observations = map(list, zip(*self.steps, strict=True))
             self.bandit.fit(arms, rewards, self._contexts(observations))
+            self.next_fit *= 1 if self.bandit.neighborhood_policy is None else 2
+        elif len(self.steps) > self.warm_up:
+            self.bandit.partial_fit([arm], [reward], self._contexts([obs]))
 
     def _contexts(self, observations: list[Any]) -> np.ndarray | None:
         if not self.bandit.is_contextual:

@@ -7,7 +7,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from bandit_agents.checks.faults import AgentError
+from bandit_agents.checks.shared_state import generators_of
 from bandit_agents.naming import label
 from bandit_agents.peers.trained_model import from_trained_model, is_trained_model
 from bandit_agents.running.python_runs import construct
@@ -20,7 +23,7 @@ _MEANINGS = {
     "reward": re.compile(r"(\w+_)?reward|r"),
 }
 #: Two parameters that can only be the arm and the reward, as in ``update(i, x)``.
-_ARM_AND_REWARD = ([None, None], ["arm", None], [None, "reward"], [None, "obs"], ["arm", "obs"])
+_ARM_AND_REWARD = ([None, None], [None, "reward"], [None, "obs"], ["arm", "obs"])
 
 
 def adapt(
@@ -36,7 +39,7 @@ def adapt(
             names them. Or an object that is ready to play, of which each run gets a copy.
         act: the name of the method that returns an arm.
         update: the name of the method that learns a reward.
-        settings: further arguments for the constructor.
+        settings: further arguments for the constructor. Each run gets a copy of them.
 
     >>> class Always:
     ...     def __init__(self, n_arms): self.last = n_arms - 1
@@ -59,7 +62,14 @@ def adapt(
     def make(num_arms: int, horizon: Any = None, rng: Any = None, **more: Any) -> Adapter:
         offered = {"num_arms": num_arms, "horizon": horizon, "rng": rng}
         offered = {key: value for key, value in offered.items() if key not in settings}
-        agent = construct(functools.partial(factory, **settings | more), name, offered)
+        agent = construct(
+            functools.partial(factory, **copy.deepcopy(settings | more)), name, offered
+        )
+        for key, generator in generators_of(agent).items() if is_object and rng else ():
+            if isinstance(generator, np.random.Generator):  # else every copy would draw alike
+                setattr(agent, key, rng.spawn(1)[0])
+            else:
+                generator.seed(int(rng.integers(2**32)))
         return Adapter(agent, name, act, update)
 
     make.__name__ = name
@@ -95,7 +105,10 @@ class Adapter:
             meanings = (key for key in known if _MEANINGS[key].fullmatch(parameter.name.lower()))
             meaning = next(meanings, None)
             is_optional = parameter.default is not parameter.empty
-            is_setting = is_optional and meaning in (None, "step", *takes.values())
+            if role == "update" and not meaning and list(takes.values()) == ["arm"]:
+                meaning = "reward"  # as in update(arm, success=False)
+            is_new = meaning not in (None, *takes.values())
+            is_setting = is_optional and (not is_new or parameter.name == "step")  # a step size
             if is_setting or parameter.kind > parameter.POSITIONAL_OR_KEYWORD:
                 break
             takes[parameter.name] = meaning

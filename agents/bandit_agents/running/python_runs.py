@@ -19,7 +19,7 @@ class PythonRun:
     def __init__(
         self, factory: Callable[..., Any], name: str, num_arms: int, horizon: int, seed: int
     ) -> None:
-        self.name, self._num_arms = name, num_arms
+        self.factory, self.name, self._num_arms = factory, name, num_arms
         rng = np.random.default_rng(seed)
         self.agent = build(factory, name, num_arms=num_arms, horizon=horizon, rng=rng)
         #: The user's own object, where ``agent`` is only an adapter around it.
@@ -62,7 +62,7 @@ class SideBySide:
 
     def __init__(self, runs: Sequence[Any]) -> None:
         self._runs, self._steps = runs, 0
-        self._shared = SharedState(runs[0].inner) if len(runs) > 1 else None
+        self._shared = SharedState(runs[0]) if len(runs) > 1 else None
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         self._seen = list(observations)
@@ -91,15 +91,20 @@ def build(factory: Callable[..., Any], name: str, **offered: Any) -> Any:
     return agent
 
 
+def meaning_of(parameter: str) -> str:
+    """``n_arms`` and its like stand for ``num_arms``."""
+    return "num_arms" if _NUM_ARMS.fullmatch(parameter) else parameter
+
+
 def construct(factory: Callable[..., Any], name: str, offered: dict[str, Any]) -> Any:
     """Pass num_arms, horizon and rng to the factory, where it has a parameter of that name.
 
-    ``n_arms`` and its like stand for ``num_arms``, and ``**kwargs`` takes the rest.
+    ``**kwargs`` takes the rest.
     """
     by_name: dict[str, Any] = {}
     by_place, rest = [], dict(offered)
     for parameter in inspect.signature(factory).parameters.values():
-        meaning = "num_arms" if _NUM_ARMS.fullmatch(parameter.name) else parameter.name
+        meaning = meaning_of(parameter.name)
         if parameter.kind is parameter.VAR_KEYWORD:
             by_name |= rest
         elif meaning in rest and parameter.kind is parameter.POSITIONAL_ONLY:
