@@ -63,20 +63,20 @@ class BanditEnv(gym.Env[np.ndarray, int]):
         return np.array(self.problem.observation(self._state), np.float32), {}
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        problem = self.problem
+        problem, time = self.problem, self._time
         try:
             arm = operator.index(action)
         except TypeError:
             arm = -1
         if not 0 <= arm < self._num_arms:
             raise ValueError(_bad_action(action, problem))
-        if self._time >= problem.horizon:
+        if time >= problem.horizon:
             raise ResetNeeded("The episode is over or has not begun: call reset() before step().")
-        self._state, reward, regret = problem.step(self._backend, self._state, self._time, arm)
-        reward, regret = float(reward), float(regret)
-        self._time += 1
-        self._pulls[arm] += 1
-        self._totals[arm] += reward
+        self._state, reward, regret = problem.step(self._backend, self._state, time, arm)
+        reward, regret, self._time = float(reward), float(regret), time + 1
+        if self.render_mode:
+            self._pulls[arm] += 1
+            self._totals[arm] += reward
         obs = np.array(problem.observation(self._state), np.float32)
         info = {"regret": regret, "optimal": regret == 0}
         return obs, reward, False, self._time == problem.horizon, info

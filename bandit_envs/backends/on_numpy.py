@@ -8,6 +8,8 @@ import numpy as np
 
 from bandit_envs.problems.base import Array, Problem, State
 
+_FEW_ARMS = 16  # up to here, Python finds a maximum faster than NumPy
+
 
 class OneRun:
     """Returns Python numbers where it can, as they are much faster than NumPy's scalars."""
@@ -31,11 +33,12 @@ class OneRun:
         return tuple(self.generator.integers(2**30, size=count).tolist())
 
     def pick(self, values: Array, index: Array) -> Array:
-        return np.asarray(values).item(index)
+        return values.item(index) if type(values) is np.ndarray else values[index]
 
     def largest(self, values: Array) -> Array:
-        values = np.asarray(values)
-        return values.item(values.argmax())
+        if type(values) is not np.ndarray:
+            return max(values)
+        return max(values.tolist()) if len(values) <= _FEW_ARMS else values.item(values.argmax())
 
     def one_hot(self, index: Array, size: int) -> Array:
         flags = np.zeros(size, np.int64)

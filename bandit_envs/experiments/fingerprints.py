@@ -17,7 +17,7 @@ def fingerprint(*values: Any) -> str:
     digest = hashlib.sha256()
     for value in values:
         if isinstance(value, Problem):
-            value = type(value).__name__, value.structure[1:], value.parameters
+            value = f"{type(value).__name__} {value.structure[1:]}", *value.parameters.values()
         elif isinstance(value, FunctionType):
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
             value = value.__code__.co_names, value.__code__.co_consts, repr(cells)

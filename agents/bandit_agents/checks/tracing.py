@@ -89,11 +89,10 @@ def check_traces(agent: Agent, spec: Spec, name: str) -> None:
 
 
 def leaves_with_nan(state: Any) -> set[str]:
-    return {
-        f"state{jax.tree_util.keystr(path)}"
-        for path, leaf in jax.tree.leaves_with_path(state)
-        if not _is_key(leaf) and np.isnan(np.asarray(leaf)).any()
-    }
+    leaves = jax.tree.leaves_with_path(state)
+    floats = ((path, leaf) for path, leaf in leaves if getattr(leaf.dtype, "kind", "i") in "fcV")
+    with_nan = (path for path, leaf in floats if np.isnan(np.asarray(leaf)).any())
+    return {f"state{jax.tree_util.keystr(path)}" for path in with_nan}
 
 
 def check_no_nan(state: Any, name: str, at_start: set[str]) -> None:

@@ -38,17 +38,18 @@ class Runner:
         advance = program.stage("advance")
         # A short chunk is filled up with copies of its last run, which can add no new fault.
         lanes = np.minimum(np.arange(program.width), len(chunk) - 1).reshape(program.devices, -1)
-        words = [word[lanes] for pair in plain.words_of(self._seed, chunk) for word in pair]
-        state = program.stage("start")(self._inputs, words)
+        words = list(np.concatenate(plain.words_of(self._seed, chunk))[:, lanes])
+        start = functools.partial(program.stage("start"), self._inputs, words)
+        state = start()
 
         def on_host(array: Any) -> np.ndarray:
             """The devices' rows joined, without the runs that only fill the chunk."""
             return np.concatenate(np.asarray(array), axis=-1)[..., : len(chunk)]
 
-        def agent_state() -> Any:
+        def agent_in(state: list[Any]) -> Any:
             return jax.tree.unflatten(program.tree, state).agent.agent
 
-        now, nan_at_start = 0, leaves_with_nan(agent_state())
+        now = 0
         stride = _FIRST_CALL_BYTES // (program.state_bytes * program.width) + 1
         while now < tally.checkpoints[-1]:
             began, ends = time.perf_counter(), _block_ends(now, tally.checkpoints, program.blocks)
@@ -62,7 +63,8 @@ class Runner:
                 self._explain(chunk[at_fault[0]])
             blocks = jax.tree.map(lambda rows, count=count: on_host(rows)[:count], blocks)
             tally.add_blocks(chunk, ends[:count], blocks)
-            check_no_nan(agent_state(), tally.name, nan_at_start)
+            if leaves_with_nan(agent_in(state)):
+                check_no_nan(agent_in(state), tally.name, leaves_with_nan(agent_in(start())))
             self._report(done * len(chunk))
             now, stride = now + done, int(done * _CALL_SECONDS / (time.perf_counter() - began))
         tally.pulls[chunk.start : chunk.stop] = pulls.T
@@ -76,10 +78,10 @@ class Runner:
 
 def _block_ends(now: int, checkpoints: np.ndarray, most: int) -> np.ndarray:
     """Where the next blocks end: at each checkpoint, and `_BLOCK_STEPS` after the last end."""
-    ends: list[int] = []
-    for checkpoint in checkpoints[np.searchsorted(checkpoints, now, "right") :][:most].tolist():
-        ends += [*range(now + _BLOCK_STEPS, checkpoint, _BLOCK_STEPS)[:most], checkpoint]
-        now = checkpoint
-        if len(ends) >= most:
-            break
-    return np.array(ends[:most])
+    coming = checkpoints[np.searchsorted(checkpoints, now, "right") :][:most]
+    starts = np.append(now, coming[:-1])
+    between = [
+        np.arange(start + _BLOCK_STEPS, min(end, start + (most + 1) * _BLOCK_STEPS), _BLOCK_STEPS)
+        for start, end in np.column_stack([starts, coming])[coming - starts > _BLOCK_STEPS]
+    ]
+    return np.sort(np.concatenate([coming, *between]))[:most]
