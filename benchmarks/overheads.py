@@ -1,9 +1,10 @@
-"""What surrounds the engine: Gymnasium steps, a second core, and starting the command.
+"""What surrounds the engine: Gymnasium steps, other people's envs, and starting the command.
 
 python benchmarks/overheads.py
 """
 
 import itertools
+import math
 import os
 import subprocess
 import sys
@@ -16,6 +17,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from bandit_agents import UCB1
+from bandit_envs.experiments import compare
 from bandit_envs.problems import PROBLEMS
 
 _STEPPING = """
@@ -61,6 +64,42 @@ def gymnasium_steps() -> None:
         print(f"| {name} | {ratio:.2f} | {many['sync'] / many['ours']:.0f} |", flush=True)
 
 
+class NumpyUCB1:
+    def __init__(self, num_arms: int) -> None:
+        self.pulls, self.totals, self.t = np.full(num_arms, 1e-9), np.zeros(num_arms), 1
+
+    def act(self, obs: Any) -> Any:
+        return (self.totals / self.pulls + np.sqrt(2 * math.log(self.t + 1) / self.pulls)).argmax()
+
+    def update(self, obs: Any, arm: int, reward: float) -> None:
+        self.pulls[arm] += 1
+        self.totals[arm] += reward
+        self.t += 1
+
+
+def other_engines(runs: int = 256) -> None:
+    def wrapped() -> Any:
+        return gym.wrappers.TransformReward(gym.make("GaussianBandit-v0"), lambda reward: -reward)
+
+    def by_hand() -> None:
+        for run in range(runs):
+            env, agent, truncated = wrapped(), NumpyUCB1(10), False
+            obs, _ = env.reset(seed=run)
+            while not truncated:
+                arm = agent.act(obs)
+                obs, reward, _, truncated, _ = env.step(arm)
+                agent.update(obs, arm, reward)
+
+    race = partial(compare, wrapped, runs=runs, progress=False)
+    tasks = {"JAX": partial(race, [UCB1()]), "Python": partial(race, [NumpyUCB1]), "loop": by_hand}
+    times = best_times(tasks, 3)
+    for form in ("JAX", "Python"):
+        print(f"A {form} agent on a wrapped env: {times['loop'] / times[form]:.2f} times a loop")
+    race = partial(compare, "ThumbnailBandit-v0", [UCB1()], progress=False)
+    times = best_times({engine: partial(race, engine=engine) for engine in ("tuned", "plain")}, 3)
+    print(f"The tuned engine: {times['plain'] / times['tuned']:.1f} times the plain one")
+
+
 def python(*arguments: str, **env: str) -> str:
     line = [sys.executable, *arguments]
     done = subprocess.run(line, env=os.environ | env, capture_output=True, text=True, check=True)
@@ -87,4 +126,5 @@ def command() -> None:
 
 if __name__ == "__main__":
     gymnasium_steps()
+    other_engines()
     command()

@@ -46,7 +46,7 @@ def environment_of(env: Any, options: dict[str, Any], horizon: int | None = None
     if isinstance(env, Environment) and not options and horizon is None:
         return env
     env = _problem_inside(env)
-    if is_problem(env) or (isinstance(env, str) and env in PROBLEMS):
+    if is_problem(env):
         if horizon is not None and options.setdefault("horizon", horizon) != horizon:
             raise ValueError("horizon is given twice, with different values.")
         return _from_problem(make_problem(env, **options))

@@ -47,11 +47,11 @@ def load_agent(text: str, folder: Path = Path()) -> Any:
     The last two also take settings, after another colon. Files are relative to ``folder``.
     """
     name, _, settings = text.partition(":")
-    built_in = {_plain(key): cls for key, cls in AGENTS.items()}
-    built_in |= {_plain(cls.__name__): cls for cls in AGENTS.values()}
+    catalogue = {_plain(key): cls for key, cls in AGENTS.items()}
+    catalogue |= {_plain(cls.__name__): cls for cls in AGENTS.values()}
     own = _OWN_AGENT.fullmatch(text)
-    if _plain(name) in built_in and not name.endswith(".py"):
-        return _configured(built_in[_plain(name)], settings, folder)
+    if _plain(name) in catalogue and not name.endswith(".py"):
+        return _configured(catalogue[_plain(name)], settings, folder)
     if own:
         found = _attribute(own["source"], own["name"], folder)
         return _configured(found, own["settings"], folder) if own["settings"] else found

@@ -16,7 +16,7 @@ from bandit_envs.engine.tally import AgentResults
 from bandit_envs.experiments.comparing import compare
 from bandit_envs.experiments.environments import Environment, environment_of
 from bandit_envs.experiments.results import Results
-from bandit_envs.problems import PROBLEMS, option_names
+from bandit_envs.problems import option_names
 from bandit_envs.problems.registry import is_problem, look_up
 from bandit_envs.text import unknown
 
@@ -88,8 +88,7 @@ def sweep(env: Any, agent: Any, grid: Mapping[str, Iterable[Any]], **settings: A
     known = inspect.signature(type(agent) if is_object else agent).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values())
     env = look_up(env) if isinstance(env, str) else env
-    is_ours = is_problem(env) or (isinstance(env, str) and env in PROBLEMS)
-    env_names = option_names(env) if is_ours else []
+    env_names = option_names(env) if is_problem(env) else []
     own = [
         name
         for name in axes

@@ -28,6 +28,9 @@ PROBLEMS: dict[str, type[Problem] | Problem] = {
 
 
 def is_problem(value: Any) -> bool:
+    """Whether it is a problem, a class of problems, or the id of one."""
+    if isinstance(value, str):
+        return value in PROBLEMS
     return isinstance(value, Problem) or (isinstance(value, type) and issubclass(value, Problem))
 
 
@@ -47,7 +50,7 @@ def look_up(text: str, folder: Path = Path()) -> Any:
         module = load_module(source, folder)
     except ModuleNotFoundError as error:
         raise ValueError(f"Unknown environment {text!r}. {error}") from None
-    if not name.isidentifier() or (name in PROBLEMS and not hasattr(module, name)):
+    if not name.isidentifier() or (is_problem(name) and not hasattr(module, name)):
         return name
     if not hasattr(module, name):
         classes = [key for key, value in vars(module).items() if isinstance(value, type)]
