@@ -23,8 +23,11 @@ _CHUNK_BYTES = {"cpu": 2**26, "accelerator": 2**30}
 _MOST_BLOCKS, _MOST_SCORES = 128, 2**19  # that one call returns
 _REMEMBERED = 256
 _JAX_SETTINGS = ("jax_enable_x64", "jax_default_device", "jax_threefry_partitionable")
-#: Keep to one thread: a step is too short to share out.
-_CPU_OPTIONS: dict[str, Any] = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
+#: Use AVX-512 where there is any, and keep to one thread: a step is too short to share out.
+_CPU_OPTIONS: dict[str, Any] = {
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+}
 
 _cache: OrderedDict[Hashable, "Compiled"] = OrderedDict()
 
@@ -80,10 +83,6 @@ class Compiled:
         self.width = self.devices * _width(tally.runs, self.devices, self.state_bytes)
         self.blocks = int(np.clip(_MOST_SCORES // (tally.arms * self.width), 1, _MOST_BLOCKS))
 
-        # A single run has nothing to fill the widest registers with.
-        self._options = {"xla_cpu_prefer_vector_width": 256 if tally.runs == 1 else 512}
-        self._options = self._options | _CPU_OPTIONS if on_cpu() else {}
-
         start = jax.jit(_on_each_device(program.start, shared=1, own=1))
         advance = jax.jit(_on_each_device(program.advance, shared=3, own=2), donate_argnums=4)
         inputs = [jax.ShapeDtypeStruct(array.shape, array.dtype) for array in inputs]
@@ -103,7 +102,7 @@ class Compiled:
     def stage(self, name: str) -> Callable[..., Any]:
         with self._locks[name]:
             if isinstance(self._stages[name], jax.stages.Lowered):
-                self._stages[name] = self._stages[name].compile(self._options)
+                self._stages[name] = self._stages[name].compile(_CPU_OPTIONS if on_cpu() else {})
         return self._stages[name]
 
 
