@@ -67,3 +67,15 @@ def test_a_wrapper_decides_which_rewards_there_are():
 def test_the_horizon_is_the_shortest_limit(limit, horizon):
     env = gym.make("BernoulliBandit-v0", max_episode_steps=limit)
     assert Stepper(Gittins(), env).spec.horizon == horizon
+
+
+def test_a_state_may_come_to_hold_nan():
+    class Forgetful(Random):
+        def act(self, key, state, obs):
+            return 1
+
+        def update(self, state, obs, arm, reward):
+            return state * float("nan")
+
+    env = gym.make("ThumbnailBandit-v0")
+    assert play(env, Stepper(Forgetful(), env), 250) == [1] * 250

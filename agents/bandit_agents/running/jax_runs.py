@@ -39,7 +39,7 @@ class JaxRuns:
 
     def act(self, obs: np.ndarray) -> Any:
         self._steps += 1
-        if self._steps % _CHECK_EVERY == 0:
+        if self._many and self._steps % _CHECK_EVERY == 0:  # in a Stepper, NaN is the user's affair
             self.check_no_nan()
         arms = np.asarray(self._act(self._words, np.uint32(self._steps), self.state, obs))
         for extreme in self._extremes(arms):
