@@ -14,6 +14,7 @@ from gymnax.environments import environment, spaces
 
 from bandit_envs.backends.on_jax import JaxBackend, first_state, like, parameters_of
 from bandit_envs.problems import PROBLEMS, Problem, make_problem, name_of
+from bandit_envs.problems.base import says_self_contained
 from bandit_envs.problems.options import horizon_within
 
 
@@ -35,7 +36,7 @@ class BanditEnvironment(environment.Environment):
     @functools.cached_property
     def _identity(self) -> tuple[Any, ...]:
         # gymnax compiles once for each unequal env, with its default params as constants.
-        if not vars(type(self.problem)).get("self_contained"):  # it may read a changed global
+        if not says_self_contained(self.problem):  # it may read a changed global
             return (object(),)
         values = (np.ascontiguousarray(value).data for value in self.problem.parameters.values())
         return self.problem.structure, *(hashlib.sha256(value).digest() for value in values)

@@ -35,7 +35,7 @@ def run_compiled(jobs: Sequence[Job], engine: str, seed: int, tracker: Tracker) 
 
 def _run_tuned(jobs: Sequence[Job], seed: int, tracker: Tracker) -> tuple[list[Job], str | None]:
     """Returns the jobs that it could not trace or compile, and why."""
-    from bandit_envs.engine._fast.compiling import worker_count
+    from bandit_envs.engine._fast.compiling import shared, worker_count
     from bandit_envs.engine._fast.runner import Runner
 
     failures: dict[int, Exception] = {}
@@ -56,7 +56,9 @@ def _run_tuned(jobs: Sequence[Job], seed: int, tracker: Tracker) -> tuple[list[J
         if index not in failures:
             chunk()
 
+    parameters = shared(jobs[0][0].parameters)  # one copy of the env's tables serves every agent
     for index, (simulation, tally) in enumerate(jobs):
+        simulation = simulation._replace(parameters=parameters)
         if runner := attempt(index, partial(Runner, simulation, seed, tally, tracker.report)):
             compilations += [partial(attempt, index, task) for task in runner.program.pending()]
             chunks += [partial(play, index, runner, chunk) for chunk in runner.chunks()]

@@ -1,6 +1,7 @@
 """A problem, or any gymnax env, in the form that `step` takes."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from jax import Array
 
 from bandit_agents.checks.faults import line_of
 from bandit_agents.protocol import Spec
-from bandit_envs.backends.on_jax import JaxBackend, first_state, like
+from bandit_envs.backends.on_jax import JaxBackend, first_state, like, parameters_of
 from bandit_envs.problems import Problem, name_of
 
 
@@ -28,6 +29,11 @@ class ProblemEnv:
     @property
     def spec(self) -> Spec:
         return spec_of(self.problem)
+
+    @functools.cached_property
+    def parameters(self) -> dict[str, Any]:
+        """The problem's arrays in 32 bits, made once for all agents."""
+        return parameters_of(self.problem)
 
     def start(self, key: Array) -> Any:
         with self._explained():

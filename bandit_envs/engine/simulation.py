@@ -10,9 +10,9 @@ import numpy as np
 
 from bandit_agents.checks.tracing import Checked, check_traces
 from bandit_agents.protocol import Agent
-from bandit_envs.backends.on_jax import parameters_of
 from bandit_envs.engine.jax_envs import ProblemEnv
 from bandit_envs.engine.step import JaxEnv
+from bandit_envs.problems.base import says_self_contained
 
 
 @jax.tree_util.register_static
@@ -47,8 +47,8 @@ def simulation_of(agent: Agent, name: str, env: JaxEnv) -> Simulation:
 
     parameters, structure = {}, None
     if isinstance(env, ProblemEnv):
-        parameters = parameters_of(env.problem)
-        structure = env.problem.structure if _opts_in(env.problem) else None
+        parameters = env.parameters
+        structure = env.problem.structure if says_self_contained(env.problem) else None
         env = ProblemEnv(env.problem.replace(**dict.fromkeys(parameters)))  # a cache keeps no table
 
     def build(settings: list[Any], parameters: dict[str, Any]) -> tuple[Checked, JaxEnv]:
@@ -68,11 +68,6 @@ def is_number(leaf: Any) -> bool:
     return isinstance(leaf, float) or eqx.is_array(leaf)
 
 
-def _opts_in(value: Any) -> bool:
-    """Its own class must say so: a subclass may do anything."""
-    return vars(type(value)).get("self_contained", False)
-
-
 def is_self_contained(agent: Any) -> bool:
     """Whether it opts in, and holds only plain values and other modules that do."""
 
@@ -82,6 +77,6 @@ def is_self_contained(agent: Any) -> bool:
         is_value = value is None or isinstance(value, int | str) or is_number(value)
         return is_value or is_self_contained(value)
 
-    if not (isinstance(agent, eqx.Module) and _opts_in(agent)):
+    if not (isinstance(agent, eqx.Module) and says_self_contained(agent)):
         return False
     return all(is_plain(getattr(agent, field.name)) for field in dataclasses.fields(agent))

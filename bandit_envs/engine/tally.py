@@ -22,6 +22,11 @@ class AgentResults:
     optimal: Any = None  # [runs, checkpoints], the share of pulls since the previous checkpoint
     optimal_pulls: Any = None  # [runs]
 
+    @property
+    def optimal_share(self) -> float:
+        """Of all pulls in all runs."""
+        return self.optimal_pulls.mean() / self.steps[-1]
+
     def __repr__(self) -> str:
         runs = f"{len(self.pulls):,} runs"
         if self.regret is None:

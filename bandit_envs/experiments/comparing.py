@@ -1,6 +1,5 @@
 """`compare`: many agents, many runs."""
 
-import collections
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -78,7 +77,8 @@ def compare(
         for job in on_host:  # a broken agent fails here, before the long work
             next(job)
         run_compiled(compiled, engine, seed, tracker)
-        collections.deque(itertools.chain(*on_host), maxlen=0)
+        for _ in itertools.chain(*on_host):  # the rest of their runs
+            pass
 
     results = {name: tally.results(visitors[name]) for name, tally in tallies.items()}
     if problem and any(result.regret is None for result in results.values()):

@@ -179,7 +179,8 @@ def _from_gymnasium(
             f"horizon={horizon} is longer than the {problem.horizon:,} steps of the env inside the "
             "wrappers, which would start again within a run. Pass horizon= to gym.make too."
         )
-    settings, others = settings_of(env), settings_of(another or env)
+    settings = settings_of(env)
+    others = settings if another is None else settings_of(another)
     lasting = {key: value for key, value in settings.items() if others.get(key) == value}
     description = Description(
         name=env.spec.id if env.spec else type(env.unwrapped).__name__,

@@ -10,6 +10,7 @@ from typing import Any
 from bandit_agents import AGENTS
 from bandit_agents.running.files import load_module
 from bandit_agents.running.forms import is_jax_class
+from bandit_envs.problems.registry import defined_in
 from bandit_envs.text import unknown
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
@@ -90,7 +91,4 @@ def _attribute(source: str, name: str, folder: Path) -> Any:
         module = load_module(source, folder)
     except ModuleNotFoundError:
         raise ValueError(unknown("agent or module", source, AGENTS)) from None
-    if not hasattr(module, name):
-        classes = [key for key, value in vars(module).items() if isinstance(value, type)]
-        raise ValueError(f"{source}: {unknown('class', name, classes)}")
-    return getattr(module, name)
+    return defined_in(module, name, source)

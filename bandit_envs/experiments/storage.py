@@ -13,6 +13,7 @@ import numpy as np
 
 from bandit_envs.engine.tally import AgentResults
 from bandit_envs.reports.description import Description
+from bandit_envs.saving import replacing
 
 FORMAT_VERSION = 1
 _FORMAT = "bandit-envs results"
@@ -36,16 +37,11 @@ def write(
         for field in (*_ALWAYS, *_WITH_REGRET)
         if getattr(agent, field) is not None
     }
-    path = Path(path)
-    draft = path.with_name(f".{path.name}.part")
     try:
-        with draft.open("wb") as file:
+        with replacing(Path(path)) as file:
             np.savez(file, header=json.dumps(header), **arrays)
-        draft.replace(path)
     except OSError as error:
         raise type(error)(f"Cannot write to {path}: {error.strerror}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def read(path: str | os.PathLike[str]) -> tuple[dict[str, AgentResults], Description]:

@@ -127,9 +127,6 @@ def _grade_file(
 
 
 def judge(rules: Rules, own: AgentResults, reference: AgentResults) -> TaskGrade:
-    def optimal_share(results: AgentResults) -> float:
-        return results.optimal_pulls.mean() / results.steps[-1]
-
     def tried_every_arm(results: AgentResults) -> float:
         return results.pulls.all(axis=1).mean()
 
@@ -138,8 +135,8 @@ def judge(rules: Rules, own: AgentResults, reference: AgentResults) -> TaskGrade
     allowed = f"{least:.4g} to {most:.4g}" if least else f"up to {most:.4g}"
     feedback = (
         f"Mean regret {regret:.4g} over {rules.runs} runs; the reference agent has {usual:.4g}, "
-        f"and {allowed} passes. The best arm got {optimal_share(own):.0%} of the pulls, against "
-        f"the reference's {optimal_share(reference):.0%}."
+        f"and {allowed} passes. The best arm got {own.optimal_share:.0%} of the pulls, against "
+        f"the reference's {reference.optimal_share:.0%}."
     )
     if regret < least:
         feedback += " That is too low for the algorithm asked for: check it against the formula."

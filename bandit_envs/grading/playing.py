@@ -29,8 +29,9 @@ def play_task(task: Task, seed: int, players: Iterator[Player], together: bool) 
     tally = Tally(task.rules.class_name, np.array([problem.horizon]), runs, problem.num_arms)
     visitors, orders = _seeds(task, seed, "visitors"), _seeds(task, seed, "arms")
     size = runs if together else 1
+    envs = BanditVectorEnv(problem, size)
     for first, player in zip(range(0, runs, size), players, strict=False):
-        env = _ShuffledArms(BanditVectorEnv(problem, size), orders[first])
+        env = _ShuffledArms(envs, orders[first])
         blocks = play(player, env, visitors[first], problem.horizon, size)
         tally.add_runs(range(first, first + size), blocks)
     return tally.results(visitors=f"task {seed}")

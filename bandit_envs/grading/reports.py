@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bandit_envs.grading.assignment import Assignment
 from bandit_envs.grading.grader import Grade
+from bandit_envs.saving import replacing
 from bandit_envs.text import for_spreadsheet, one_line
 
 GRADEBOOK = "gradebook.csv"
@@ -54,8 +55,6 @@ def write_gradescope(path: Path, grade: Grade) -> None:
 
 
 def _replace(path: Path, text: str, encoding: str = "utf-8") -> None:
-    """All or nothing, so that Ctrl-C cannot leave half a file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    draft.write_bytes(text.encode(encoding, errors="backslashreplace"))
-    draft.replace(path)
+    with replacing(path) as file:
+        file.write(text.encode(encoding, errors="backslashreplace"))

@@ -148,6 +148,11 @@ class Problem:
         return self
 
 
+def says_self_contained(value: object) -> bool:
+    """Its own class must say so: a subclass may do anything."""
+    return vars(type(value)).get("self_contained", False)
+
+
 def name_of(problem: Problem) -> str:
     return problem.env_id or type(problem).__name__
 

@@ -52,6 +52,11 @@ def look_up(text: str, folder: Path = Path()) -> Any:
         raise ValueError(f"Unknown environment {text!r}. {error}") from None
     if not name.isidentifier() or (is_problem(name) and not hasattr(module, name)):
         return name
+    return defined_in(module, name, source)
+
+
+def defined_in(module: Any, name: str, source: str) -> Any:
+    """An attribute of the module that the user called ``source``."""
     if not hasattr(module, name):
         classes = [key for key, value in vars(module).items() if isinstance(value, type)]
         raise ValueError(f"{source}: {unknown('class', name, classes)}")

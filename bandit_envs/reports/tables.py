@@ -22,7 +22,7 @@ def summary_table(agents: Mapping[str, AgentResults], ranked_by: str) -> pd.Data
         row["total_reward"] = agent.total_reward.mean()
         if agent.regret is not None:
             row["regret"] = agent.regret[:, -1].mean()
-            row["optimal_share"] = agent.optimal_pulls.mean() / agent.steps[-1]
+            row["optimal_share"] = agent.optimal_share
         ours, theirs = score(agent), score(agents[best])
         paired = agent.visitors == agents[best].visitors and len(ours) == len(theirs)
         p = p_value(ours, theirs, paired)

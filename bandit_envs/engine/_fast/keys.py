@@ -48,9 +48,10 @@ class KeyWords(NamedTuple):
         return KeyWords(self.hashed(), children)
 
     def bits(self, width: int, shape: tuple[int, ...]) -> Array:
-        words = self.words if self.children is None else threefry(*self.words, 0, self.children)
-        if math.prod(shape) > 1:  # else both hashes make one loop
+        if self.children is None or math.prod(shape) > 1:
             words = self.hashed()
+        else:  # for a single draw, both hashes make one loop
+            words = threefry(*self.words, 0, self.children)
         return _bits(words, width, indices(shape)[..., None])
 
     def packed(self) -> Array:
