@@ -29,8 +29,8 @@ from timing import best_times, speed_ratio
 import bandit_envs.functional  # noqa: F401
 from bandit_agents import AGENTS, Stepper
 from bandit_envs.experiments import compare, rollout, sweep, watch
-from bandit_envs.experiments.loading import load_agent
 from bandit_envs.problems import make_problem
+from bandit_envs.simulation.loading import load_agent
 
 THUMBNAILS = "ThumbnailBandit-v0"
 RATES = make_problem(THUMBNAILS).fixed_means

@@ -20,8 +20,8 @@ from baselines import Work, with_jax, with_numba, with_numpy, with_peers
 
 from bandit_agents import AGENTS
 from bandit_envs.experiments import compare
-from bandit_envs.experiments.loading import load_agent
 from bandit_envs.problems import Problem, make_problem
+from bandit_envs.simulation.loading import load_agent
 
 FIVE = ("epsilon-greedy", "decayed-epsilon-greedy", "softmax", "ucb1", "thompson")
 PEERS = ("NumPy", "Numba", "plain JAX", "river", "MABWiser")

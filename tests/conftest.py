@@ -122,6 +122,6 @@ def forget_programs_before_the_mappings_run_out():
     is_due = jax and next(_TESTS_RUN) % 10 == 0 and maps.exists()
     if is_due and maps.read_bytes().count(b"\n") > 40_000:
         jax.clear_caches()
-        if compiling := sys.modules.get("bandit_envs.engine._fast.compiling"):
+        if compiling := sys.modules.get("bandit_envs.simulation.engine._fast.compiling"):
             compiling._cache.clear()
         gc.collect()

@@ -7,9 +7,9 @@ import pytest
 
 from bandit_agents import AGENTS, UCB1, Batched, EpsilonGreedy
 from bandit_envs import cli
-from bandit_envs.experiments import comparing
-from bandit_envs.experiments.loading import load_agent
 from bandit_envs.problems import PROBLEMS
+from bandit_envs.simulation import comparing
+from bandit_envs.simulation.loading import load_agent
 
 QUICK = ["--runs", "4", "--horizon", "50"]
 MINE = """

@@ -18,8 +18,8 @@ from .algorithms.ucb1 import UCB1 as UCB1
 from .algorithms.ucb1_tuned import UCB1Tuned as UCB1Tuned
 from .algorithms.uniform import Random as Random
 from .catalogue import AGENTS as AGENTS
-from .checks.check import check_agent as check_agent
-from .checks.faults import AgentError as AgentError
+from .checking import check_agent as check_agent
+from .errors import AgentError as AgentError
 from .protocol import Agent as Agent
 from .protocol import Spec as Spec
 from .running.batched import Batched as Batched

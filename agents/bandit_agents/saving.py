@@ -1,16 +1,10 @@
-"""Writing a file atomically, and the file format of saved results and agents."""
+"""Writing a file atomically."""
 
 import contextlib
-import json
 import os
-import zipfile
-import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
-
-import numpy as np
+from typing import BinaryIO
 
 
 @contextlib.contextmanager
@@ -36,42 +30,3 @@ def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield file
     except OSError as error:
         raise type(error)(f"Cannot write to {path}: {error.strerror}.") from error
-
-
-@dataclass(frozen=True)
-class Format:
-    """A NumPy archive of arrays with no pickle. Its entry ``header`` is JSON, with the version."""
-
-    name: str
-    version: int
-    writer: str  # the call that makes such a file, for messages
-
-    def write(
-        self, path: str | os.PathLike[str], header: dict[str, Any], arrays: dict[str, Any]
-    ) -> None:
-        text = json.dumps({"format": self.name, "version": self.version} | header)
-        with writing(path) as file:
-            np.savez(file, header=text, **arrays)
-
-    def read(self, path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        with Path(path).open("rb") as file, self.expecting_contents(path):
-            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            header = json.loads(archive["header"].item())
-            if header["format"] != self.name:
-                raise ValueError(header["format"])
-            if (version := header["version"]) == self.version:
-                return header, {name: archive[name] for name in archive if name != "header"}
-        raise ValueError(
-            f"{path} has format version {version}, and this release reads version {self.version}. "
-            "Upgrade bandit-envs to read it."
-        )
-
-    @contextlib.contextmanager
-    def expecting_contents(self, path: str | os.PathLike[str]) -> Iterator[None]:
-        """Report any missing or malformed content in this block as a wrong or damaged file."""
-        try:
-            yield
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise ValueError(
-                f"{path} is not a file from {self.writer}, or it is damaged."
-            ) from error

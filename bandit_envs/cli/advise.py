@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from bandit_envs.advice.reports import advice_table
 from bandit_envs.cli import output, reading
 from bandit_envs.cli.output import Format
-from bandit_envs.reports import advice_table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -38,15 +38,15 @@ def compare(
     output.check_report_path(report)
 
     from bandit_envs import experiments
-    from bandit_envs.experiments.environments import environment_of, shuffled_twin
-    from bandit_envs.experiments.loading import load_agent
-    from bandit_envs.reports.summary import FILE_ORDER, summary_rows, summary_text
+    from bandit_envs.simulation.environments import environment_of, shuffled_twin
+    from bandit_envs.simulation.loading import load_agent
+    from bandit_envs.simulation.reports.summary import FILE_ORDER, summary_rows, summary_text
 
     with output.prints_aside():
         options = experiment.env_options(settings or [], data=data)
         environment = environment_of(env, dict(options), horizon)
         if plot:
-            from bandit_envs.reports.plots import check_plot
+            from bandit_envs.simulation.reports.plots import check_plot
 
             check_plot(environment.description, plot_kind or "regret", bound)
         if environment.problem and environment.problem.report:
@@ -68,7 +68,7 @@ def compare(
     if format is Format.table:
         output.print_with_notes(results.title, summary_text(results, summary))
     else:
-        from bandit_envs.reports.tables import summary_table
+        from bandit_envs.simulation.reports.tables import summary_table
 
         output.print_frame(summary_table(summary), format, results.title)
     if plot:

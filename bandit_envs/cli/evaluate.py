@@ -40,7 +40,7 @@ def evaluate(
     format: Annotated[Format, Option(help="How to print the estimates.")] = Format.table,
 ) -> None:
     """Estimate from a log what other ways of choosing would have earned."""
-    from bandit_envs.experiments import evaluation
+    from bandit_envs.advice import evaluation
 
     with output.prints_aside(), reading.naming_flags():
         policies = {text: _policy(text) for text in policy or []}
@@ -83,8 +83,8 @@ def _policy(text: str) -> Any:
 
 def _function(path: Path, name: str) -> Any:
     """A user's function, whose faults are reported with their own line."""
-    from bandit_agents.checks.faults import crashed
-    from bandit_agents.running.files import run_file
+    from bandit_agents.errors import crashed
+    from bandit_agents.user_files import run_file
 
     function = getattr(run_file(path), name, None)
     if not callable(function):

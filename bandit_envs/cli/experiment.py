@@ -34,7 +34,7 @@ _NAMES |= {"encoding", "sep", "sheet"}
 
 
 def env_options(settings: list[str], **flags: Any) -> dict[str, Any]:
-    from bandit_envs.experiments.loading import parse_value, split_setting
+    from bandit_envs.simulation.loading import parse_value, split_setting
 
     options = {name: value for name, value in flags.items() if value is not None}
     for name, text in map(split_setting, settings):

@@ -17,8 +17,8 @@ from rich.table import Table
 from rich.text import Text
 
 from bandit_agents.naming import without_folder
-from bandit_envs.reports.files import PAGES, check_ending
-from bandit_envs.reports.text_table import TextTable
+from bandit_envs.look.files import PAGES, check_ending
+from bandit_envs.look.text_table import TextTable
 from bandit_envs.text import for_spreadsheet, one_line
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from bandit_envs.cli import experiment, output
-from bandit_envs.reports.files import FILMS, check_ending
+from bandit_envs.look.files import FILMS, check_ending
 
 
 def watch(
@@ -40,9 +40,9 @@ def watch(
         raise ValueError("--step is for a picture, so add --save step.png.")
 
     from bandit_envs import experiments
-    from bandit_envs.experiments.environments import environment_of
-    from bandit_envs.experiments.loading import load_agent
     from bandit_envs.problems.options import whole_number
+    from bandit_envs.simulation.environments import environment_of
+    from bandit_envs.simulation.loading import load_agent
 
     with output.prints_aside():
         options = experiment.env_options(settings or [], data=data)

@@ -11,12 +11,12 @@ from bandit_agents.checks.tracing import check_traces
 from bandit_agents.peers.other_names import adapt
 from bandit_agents.running.forms import as_agent, is_jax_agent
 from bandit_agents.settings import textbook_settings
-from bandit_envs.engine.jax_envs import spec_of
-from bandit_envs.experiments.loading import load_agent
 from bandit_envs.grading.rules import File, Rules, checked
 from bandit_envs.problems import Problem, make_problem, option_names
 from bandit_envs.problems.classification import Classification
 from bandit_envs.problems.registry import find_problem
+from bandit_envs.simulation.engine.jax_envs import spec_of
+from bandit_envs.simulation.loading import load_agent
 
 #: The default options for data, which make an assignment play its data exactly as it is.
 _AS_IT_IS = {"exact_rates": True, "resample": False}

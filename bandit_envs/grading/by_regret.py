@@ -6,11 +6,11 @@ import numpy as np
 
 from bandit_agents.running.groups import players
 from bandit_agents.running.python_runs import SharesState
-from bandit_envs.engine.tally import AgentResults
 from bandit_envs.grading.assignment import Task
 from bandit_envs.grading.grades import Start, TaskGrade
 from bandit_envs.grading.playing import play_for_regret, setting_for
 from bandit_envs.grading.rules import Rules
+from bandit_envs.simulation.engine.tally import AgentResults
 
 
 class RegretJudge:

@@ -14,7 +14,6 @@ from bandit_agents.coursework.loading import Code
 from bandit_agents.running.groups import Setting
 from bandit_agents.running.loop import Player
 from bandit_agents.running.python_runs import SharesState
-from bandit_envs.engine.progress import core_count
 from bandit_envs.grading.assignment import Assignment, Task, read_assignment
 from bandit_envs.grading.by_histories import HistoryJudge
 from bandit_envs.grading.by_regret import RegretJudge
@@ -25,6 +24,7 @@ from bandit_envs.grading.process import SubmissionFailed, SubmissionProcess
 from bandit_envs.grading.submissions import find_submissions
 from bandit_envs.grading.uploads import Refused, Unpacking, plain_name
 from bandit_envs.problems.options import whole_number
+from bandit_envs.simulation.engine.progress import core_count
 
 Judge: TypeAlias = RegretJudge | HistoryJudge
 

@@ -9,10 +9,10 @@ import numpy as np
 from bandit_agents.running.groups import Setting
 from bandit_agents.running.loop import Player, Steps, play
 from bandit_agents.running.seeds import run_seeds
-from bandit_envs.engine.jax_envs import spec_of
-from bandit_envs.engine.tally import AgentResults, Tally
 from bandit_envs.grading.assignment import Task
 from bandit_envs.gymnasium_env import BanditVectorEnv
+from bandit_envs.simulation.engine.jax_envs import spec_of
+from bandit_envs.simulation.engine.tally import AgentResults, Tally
 
 
 @dataclass(frozen=True)

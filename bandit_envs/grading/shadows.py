@@ -14,9 +14,9 @@ import numpy as np
 
 from bandit_agents.running.forms import is_jax_agent
 from bandit_agents.running.groups import players
-from bandit_envs.engine.jax_envs import spec_of
 from bandit_envs.grading.assignment import Task
 from bandit_envs.grading.playing import Histories, replay, seeds_for, setting_for
+from bandit_envs.simulation.engine.jax_envs import spec_of
 
 #: Each shadow's choice is drawn twice this many times at each step.
 _DRAWS = {"choices": 16, "distribution": 24}

@@ -20,9 +20,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from bandit_agents.checks.faults import AgentError, crashed
 from bandit_agents.coursework.loading import Code, load_class
 from bandit_agents.coursework.seeds import take_over_seeds
+from bandit_agents.errors import AgentError, crashed
 from bandit_agents.running.forms import is_jax_agent
 from bandit_agents.running.groups import players
 from bandit_agents.running.python_runs import SharesState

@@ -40,7 +40,7 @@ def look_up(text: str, folder: Path = Path()) -> Any:
     An id is returned as it is. For ``file.py:Mine-v0``, the file is run so that it can register the
     id, and then the id is returned.
     """
-    from bandit_agents.running.files import load_module
+    from bandit_agents.user_files import load_module
 
     source, _, name = text.rpartition(":")
     if text.endswith(".py"):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from bandit_envs.analysis import verdict
+from bandit_envs.advice import verdict
 from bandit_envs.experiments import advise
 
 

@@ -1,6 +1,6 @@
 """Refusing to run an agent that assumes rewards from 0 to 1 on rewards outside that range."""
 
-from bandit_agents.checks.faults import AgentError
+from bandit_agents.errors import AgentError
 from bandit_agents.naming import class_name
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.checks.faults import AgentError, is_users_code
+from bandit_agents.errors import AgentError, is_users_code
 
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _MOST_BYTES = 10**7  # of one value; more than this is a data set, and not what an agent learns

@@ -10,9 +10,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from bandit_agents.checks import faults
-from bandit_agents.checks.faults import AgentError, explained
+from bandit_agents import errors as faults
 from bandit_agents.checks.shared_state import global_random_state
+from bandit_agents.errors import AgentError, explained
 from bandit_agents.protocol import Agent, Spec
 
 

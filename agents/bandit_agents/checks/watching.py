@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.checks.faults import AgentError, nan_in_state
 from bandit_agents.checks.shared_state import generators_of, global_random_state
+from bandit_agents.errors import AgentError, nan_in_state
 
 USES_OTHER_RANDOMNESS = (
     "its randomness ignores `rng`, so a seed cannot reproduce its runs. Keep the rng that "

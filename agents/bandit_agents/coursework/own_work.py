@@ -3,7 +3,7 @@
 from typing import Any, NoReturn
 
 import bandit_agents
-from bandit_agents.checks.faults import AgentError
+from bandit_agents.errors import AgentError
 
 
 def forbid_built_in_agents() -> None:

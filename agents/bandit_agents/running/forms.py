@@ -3,7 +3,7 @@
 import functools
 from typing import Any
 
-from bandit_agents.checks.faults import AgentError, explained
+from bandit_agents.errors import AgentError, explained
 from bandit_agents.peers.trained_model import from_trained_model, is_trained_model
 
 

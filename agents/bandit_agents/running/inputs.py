@@ -9,7 +9,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from bandit_agents.checks.faults import AgentError
+from bandit_agents.errors import AgentError
 from bandit_agents.protocol import NO_HORIZON, Agent, Spec
 from bandit_agents.running import spaces
 

@@ -14,8 +14,8 @@ from bandit_agents._fast.hints import in_callers_thread, one_thread_options
 from bandit_agents._fast.packing import Packer
 from bandit_agents._fast.transforms import vmap_last
 from bandit_agents.checks.assumptions import needs_unit_rewards, require_unit_rewards
-from bandit_agents.checks.faults import checked_arm, explained
 from bandit_agents.checks.tracing import Checked, check_no_nan, check_traces, leaves_with_nan
+from bandit_agents.errors import checked_arm, explained
 from bandit_agents.protocol import Agent, Spec
 from bandit_agents.running.keys import key_words, step_key
 from bandit_agents.running.reuse import reused

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.checks.faults import AgentError, checked_arm, crashed, explained
 from bandit_agents.checks.shared_state import Recording, SharedState
+from bandit_agents.errors import AgentError, checked_arm, crashed, explained
 
 _NUM_ARMS = re.compile(r"(n|nb|num|number_of)_?(arms|actions)", re.IGNORECASE)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.checks.faults import out_of_range
+from bandit_agents.errors import out_of_range
 from bandit_agents.protocol import Agent, Spec
 from bandit_agents.running.keys import key_words
 from bandit_agents.running.planning import LONGEST_PLAN, Planner

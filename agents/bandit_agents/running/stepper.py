@@ -9,8 +9,8 @@ import gymnasium as gym
 import numpy as np
 
 from bandit_agents.checks.assumptions import needs_unit_rewards, require_unit_rewards
-from bandit_agents.checks.faults import checked_arm
 from bandit_agents.checks.tracing import learns_from_observations
+from bandit_agents.errors import checked_arm
 from bandit_agents.naming import class_name, label
 from bandit_agents.protocol import Agent
 from bandit_agents.running import late, stepper_file

@@ -8,10 +8,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from bandit_agents.archives import Format
 from bandit_agents.checks.tracing import describe_array, is_key
 from bandit_agents.protocol import Spec
 from bandit_agents.running.inputs import Inputs
-from bandit_agents.saving import Format
 
 FORMAT = Format("bandit-envs stepper", version=1, writer="Stepper.save()")
 

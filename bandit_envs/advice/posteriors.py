@@ -1,0 +1,65 @@
+"""The figures that sum up a posterior of the variants' rates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+#: The ends of a central 95% credible interval.
+ENDS = np.array([0.025, 0.975])
+_LEVELS = np.array([ENDS[0], 0.5, ENDS[1]])
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """A summary of the posterior. Each field has an entry for each variant."""
+
+    rate: np.ndarray
+    low: np.ndarray
+    median: np.ndarray
+    high: np.ndarray
+    probability_best: np.ndarray
+    #: How far the variant's rate is expected to fall short of the highest.
+    expected_loss: np.ndarray
+
+
+def from_draws(draws: np.ndarray, twins: np.ndarray) -> Figures:
+    """Summarise posterior draws, which have a row for each draw and a column for each variant.
+
+    Variants with the same number in ``twins`` have the same data, and so get the same figures.
+    """
+    rate = draws.mean(axis=0)
+    highest = draws.max(axis=1)
+    is_best = draws == highest[:, None]
+    probability_best = (1 / is_best.sum(axis=1)) @ is_best / len(draws)
+    figures = rate, *quantiles(draws, _LEVELS), probability_best, (highest.mean() - rate).clip(0)
+    return Figures(*((np.bincount(twins, each) / np.bincount(twins))[twins] for each in figures))
+
+
+def from_betas(a: np.ndarray, b: np.ndarray) -> Figures:
+    """Exact figures, for independent Beta(a, b) posteriors."""
+    from scipy import special
+
+    from bandit_envs.advice.integrals import best_of
+
+    rate = a / (a + b)
+    low, median, high = special.betaincinv(a, b, _LEVELS[:, None])
+    probability_best, highest = best_of(a, b)
+    return Figures(rate, low, median, high, probability_best, (highest - rate).clip(0))
+
+
+def lift(rate: np.ndarray, draws: np.ndarray, baseline: int) -> np.ndarray:
+    """Return each variant's lift over the baseline, and the two ends of its interval, as 3 rows.
+
+    A lift is the gain in rate as a fraction of the baseline's rate. All are NaN if the baseline's
+    rate could have either sign, as a profit can.
+    """
+    base, size = draws[:, [baseline]], abs(rate[baseline])
+    if not size or np.mean(base * rate[baseline] < 0) > ENDS[0]:
+        return np.full((3, len(rate)), np.nan)
+    lifts = (draws - base) / np.maximum(abs(base), 1e-12 * size)
+    return np.array([(rate - rate[baseline]) / size, *quantiles(lifts, ENDS)])
+
+
+def quantiles(draws: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Return each column's quantiles. Sorting is several times as fast as ``np.quantile``."""
+    return np.sort(draws, axis=0)[(levels * len(draws)).astype(int)]

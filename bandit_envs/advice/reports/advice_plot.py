@@ -1,0 +1,64 @@
+"""The picture of `advise`: a row a variant, with the posterior of its click rate."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from bandit_envs.advice.reports.densities import MAX_ROWS, density_of, likeliest, rates_in_view
+from bandit_envs.look import style
+from bandit_envs.text import for_plot, percent
+
+
+def plot_posteriors(
+    verdict: str, variants: pd.DataFrame, draws: np.ndarray, amount: str | None, ax: Axes | None
+) -> Figure:
+    """``variants`` is the advice's summary, and ``draws`` has a column for each of its rows.
+
+    Each curve is drawn to the same height, so that a narrow one does not flatten the rest.
+    """
+    figure, axes = style.new_axes(ax)
+    order = likeliest(variants)
+    shown, rows = variants.iloc[order], -np.arange(len(order))
+    if ax is None:
+        figure.set_figheight(max(figure.get_figheight(), 1.2 + 0.75 * len(shown)))
+    for row, column, (_, variant) in zip(rows, order, shown.iterrows(), strict=True):
+        colour = style.line_style(0)["color"] if row == 0 else "0.4"
+        rates, density = density_of(draws[:, column], variant.rate_low, variant.rate_high)
+        curve = row + 0.85 * density / density.max()
+        credible = (rates >= variant.rate_low) & (rates <= variant.rate_high)
+        axes.plot(rates, curve, color=colour, linewidth=2)
+        axes.fill_between(rates, row, curve, where=credible, color=colour, alpha=0.3, linewidth=0)
+
+    axes.set_xlim(rates_in_view(shown, is_amount=bool(amount)))
+    axes.set_ylim(rows[-1] - 0.1, 1)
+    axes.set_yticks(rows, labels=[""] * len(rows))
+    axes.tick_params(axis="y", which="both", length=0)
+    if not amount:
+        axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
+    measure = f"Mean {for_plot(amount, max_lines=1)}" if amount else "Click rate"
+    some = f"\nThe {MAX_ROWS} likeliest best of {len(variants):,}" * (len(variants) > MAX_ROWS)
+    axes.set_xlabel(f"{measure} (shaded: 95% credible interval){some}")
+
+    longest = max(map(len, shown.index))
+    size = float(axes.xaxis.label.get_fontsize()) * (0.85 if longest <= 40 else 0.7)
+    for row, (label, variant) in zip(rows, shown.iterrows(), strict=True):
+        place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
+        look: dict[str, Any] = {"fontsize": size, "va": "center", **place}
+        name = _short(str(label))
+        style.use_fonts([axes.annotate(name, (0, row + 0.4), (-8, 0), ha="right", **look)])
+        axes.annotate(f"{percent(variant.probability_best)} best", (1, row + 0.4), (8, 0), **look)
+    axes.title.set(
+        text=for_plot(verdict, width=76 if longest <= 25 else 60, max_lines=6), fontsize=1.1 * size
+    )
+    style.use_fonts([axes.title, axes.xaxis.label])
+    return figure
+
+
+def _short(label: str) -> str:
+    """Variants of a headline often differ only at the end, so a long one loses its middle."""
+    label = label if len(label) <= 140 else f"{label[:90]} … {label[-45:]}"
+    return for_plot(label, width=54, max_lines=4)

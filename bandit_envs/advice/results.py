@@ -1,0 +1,208 @@
+"""Advice for a running test: whether there is a winner, by how much, and what to do next."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from bandit_envs.advice.reports import advice_text
+from bandit_envs.data.tables import cells
+from bandit_envs.look import notebooks
+from bandit_envs.look.files import write_page
+from bandit_envs.posterior.rates import Posterior
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Status = Literal["winner", "no winner yet", "too close", "cannot compare", "one variant"]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Advice:
+    """What the results so far say of a test. Every array has one entry a variant."""
+
+    #: The variant that has beaten every other, by a rule that may be checked every day.
+    winner: str | None
+    #: The variant to choose if you must choose now. None if nothing has been shown.
+    leader: str | None
+    status: Status
+    #: About how many more impressions a verdict takes: 0 after one, and None if no one can say.
+    impressions_needed: int | None
+    #: The variants that are as good as the best, for all that it matters, best first.
+    near_best: tuple[str, ...]
+    #: The variants that stand between the leader and a verdict.
+    unbeaten: tuple[str, ...]
+    #: The variants that were shown, but never together with the leader.
+    never_met: tuple[str, ...]
+
+    labels: tuple[str, ...]
+    impressions: np.ndarray
+    #: The clicks, or the sum of the amounts.
+    clicks: np.ndarray
+    #: The posterior mean, and the ends of the central 95% credible interval.
+    rate: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    #: The gain over the baseline as a fraction of its rate, with its interval.
+    lift: np.ndarray
+    lift_low: np.ndarray
+    lift_high: np.ndarray
+    probability_best: np.ndarray
+    #: What choosing a variant now is expected to lose against the best, for each impression.
+    expected_loss: np.ndarray
+    next_share: np.ndarray
+
+    baseline: str
+    #: The heading of the rewards if they are amounts, and None if they are clicks.
+    amount: str | None
+    name: str
+    report: str
+    #: The words for the periods and segments that were compared within.
+    strata: str
+    posterior: Posterior
+    #: Lines that say how the advice was asked for.
+    settings: tuple[str, ...] = ()
+
+    @property
+    def measure(self) -> str:
+        return f"mean {self.amount}" if self.amount else "click rate"
+
+    @property
+    def verdict(self) -> str:
+        """The advice in one sentence."""
+        if self.status == "one variant":
+            return f"No winner: {advice_text.named(self.labels)} is the only variant."
+        if self.leader is None:
+            return "No winner yet: no variant has any impressions."
+        if self.winner is not None:
+            return advice_text.winner_sentence(
+                self.summary(), self.winner, self.baseline, self.measure
+            )
+        if self.status == "cannot compare":
+            clause = advice_text.apart_clause([self.leader], self.never_met, self.strata)
+            return f"No winner yet: {clause} until you show them side by side."
+        if self.status == "too close":
+            return advice_text.close_sentence(self.near_best)
+        if not self.clicks.any():
+            return f"No winner yet: no variant has any {self.amount or 'clicks'}."
+        chance = self.probability_best[self.labels.index(self.leader)]
+        last_rivals = self.unbeaten if len(self.unbeaten) < len(self.labels) - 1 else ()
+        return advice_text.waiting_sentence(
+            self.leader, chance, self.impressions_needed, last_rivals
+        )
+
+    def summary(self) -> pd.DataFrame:
+        """One row a variant."""
+        return pd.DataFrame(self._columns(), index=pd.Index(self.labels, name="variant"))
+
+    def plot(self, ax: "Axes | None" = None) -> "Figure":
+        """The posterior of each variant's rate."""
+        from bandit_envs.advice.reports.advice_plot import plot_posteriors
+
+        return plot_posteriors(self.verdict, *self.compared_variants(), self.amount, ax)
+
+    def to_html(self, path: str | os.PathLike[str], *, command: str | None = None) -> None:
+        """Write one page to share, with the verdict, the table and a chart. It works offline.
+
+        ``command`` is shown on the page as the way in which it was made.
+        """
+        from bandit_envs.look.pages import advice_page
+
+        write_page(path, advice_page(self, command))
+
+    def compared_variants(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """The summary of the variants that can be compared, and draws from their posterior."""
+        draws = self.posterior.counts.as_amounts(self.posterior.draw())
+        compared = ~self.posterior.apart()
+        return self.summary()[compared], draws[:, compared]
+
+    def _repr_html_(self) -> str:
+        return notebooks.table(self.verdict, self.summary(), self.report)
+
+    def __repr__(self) -> str:
+        return f"{self.verdict}\n{self.summary()}\n{self.report}"
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {
+            "impressions": self.impressions,
+            "total" if self.amount else "clicks": self.clicks,
+            "rate": self.rate,
+            "rate_low": self.low,
+            "rate_high": self.high,
+            "probability_best": self.probability_best,
+            "lost_per_1000" if self.amount else "clicks_lost_per_1000": 1000 * self.expected_loss,
+            "next_share": self.next_share,
+            "lift": self.lift,
+            "lift_low": self.lift_low,
+            "lift_high": self.lift_high,
+        }
+
+
+class AdviceByTest(dict[Any, Advice]):
+    """Each test's advice, under its name. With several ``by`` columns, a name is a tuple."""
+
+    #: One line on what was read.
+    report: str
+    #: Lines that say how the advice was asked for.
+    settings: tuple[str, ...] = ()
+
+    def __missing__(self, test: Any) -> Advice:
+        """A file has only text, but its test 7 may be asked for as a number."""
+        as_text = tuple(map(cells.text, test)) if isinstance(test, tuple) else cells.text(test)
+        if as_text not in self:
+            raise KeyError(test)
+        return self[as_text]
+
+    @property
+    def names(self) -> list[Any]:
+        """The tests' names, with the parts of a tuple joined."""
+        return [" / ".join(map(str, test)) if isinstance(test, tuple) else test for test in self]
+
+    @property
+    def verdict(self) -> str:
+        """How many tests have a winner, in one sentence."""
+        return advice_text.tally_sentence(Counter(advice.status for advice in self.values()))
+
+    def verdicts(self) -> pd.DataFrame:
+        """One row a test."""
+        rows = [
+            {
+                "status": advice.status,
+                "winner": advice.winner,
+                "leader": advice.leader,
+                "impressions": advice.impressions.sum(),
+                "impressions_needed": advice.impressions_needed,
+            }
+            for advice in self.values()
+        ]
+        frame = pd.DataFrame(rows, index=pd.Index(self.names, name="test"))
+        return frame.astype({"impressions_needed": "Int64"})
+
+    def summary(self) -> pd.DataFrame:
+        """One row for each variant of each test."""
+        parts = [advice._columns() for advice in self.values()]
+        named = zip(self.names, self.values(), strict=True)
+        index = [(test, label) for test, advice in named for label in advice.labels]
+        return pd.DataFrame(
+            {column: np.concatenate([part[column] for part in parts]) for column in parts[0]},
+            index=pd.MultiIndex.from_tuples(index, names=["test", "variant"]),
+        )
+
+    def __repr__(self) -> str:
+        return f"{self.verdict}\n{self.verdicts()}\n{self.report}"
+
+    def to_html(self, path: str | os.PathLike[str], *, command: str | None = None) -> None:
+        """Write one page to share, with the verdict and a table of the tests. It works offline.
+
+        ``command`` is shown on the page as the way in which it was made.
+        """
+        from bandit_envs.look.pages import tests_page
+
+        write_page(path, tests_page(self, command))
+
+    def _repr_html_(self) -> str:
+        return notebooks.table(self.verdict, self.verdicts(), self.report)

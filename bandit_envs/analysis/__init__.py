@@ -1,1 +1,0 @@
-"""Statistics on results. These functions take arrays and return arrays."""

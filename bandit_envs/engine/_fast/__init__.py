@@ -1,4 +1,0 @@
-"""The tuned engine. It gives the answers of `bandit_envs.engine.plain`, several times faster.
-
-It leans on JAX's internals, so its modules are imported only on the versions that are tested.
-"""

@@ -1,0 +1,1 @@
+"""The look that all plots and pages share."""

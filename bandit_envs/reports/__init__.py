@@ -1,1 +1,0 @@
-"""Plots of results and of advice."""

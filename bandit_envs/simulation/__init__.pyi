@@ -1,0 +1,10 @@
+from .comparing import compare as compare
+from .results import AgentResults as AgentResults
+from .results import Results as Results
+from .results import load as load
+from .rollouts import Trajectory as Trajectory
+from .rollouts import rollout as rollout
+from .sweeps import Sweep as Sweep
+from .sweeps import sweep as sweep
+from .watching import Film as Film
+from .watching import watch as watch

@@ -1,0 +1,194 @@
+"""A simulation as two functions to compile: start a chunk of runs, and advance it."""
+
+import functools
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, Var, jaxpr_as_fun, jaxprs_in_params
+
+from bandit_agents._fast.batching import (
+    Value,
+    constant_maxima,
+    evaluate,
+    pin_layout,
+    varying,
+    varying_in_loop,
+)
+from bandit_agents._fast.keys import THREEFRY, KeyWords
+from bandit_agents.running.reuse import digest_of, is_number
+from bandit_envs.simulation.engine._fast.scoring import Scored
+from bandit_envs.simulation.engine.simulation import Simulation
+from bandit_envs.simulation.engine.step import Keys, Run, start, step
+from bandit_envs.simulation.engine.tally import Blocks
+
+
+class Layout(NamedTuple):
+    """The positions of the pull counts and of the agent's own state among a state's leaves."""
+
+    pulls: int
+    agent: tuple[tuple[str, int], ...]  # each leaf of the agent's own state, with its path
+
+
+class Program:
+    """The traced simulation, with the functions `start` and `advance`.
+
+    Arrays have the runs as their last axis, and a state is the list of a `Run`'s leaves.
+
+    Both functions first take the inputs: ``constants``, and then the simulation's leaves.
+    """
+
+    def __init__(self, simulation: Simulation, has_fixed_means: bool) -> None:
+        self._has_fixed_means = has_fixed_means
+
+        keys, time = Keys(THREEFRY, THREEFRY), jax.ShapeDtypeStruct((), jnp.int32)
+
+        def trial(simulation: Simulation, key: Array, time: Array) -> tuple[Any, Array]:
+            _, env = simulation.build()
+            return env.step(key, env.start(key), time, time)[:2]
+
+        env_state, reward = jax.eval_shape(trial, simulation, THREEFRY, time)
+        hints = has_fixed_means and env_state is None, reward.dtype == bool
+
+        def start_run(simulation: Simulation, keys: Keys) -> Run:
+            agent, env = simulation.build()
+            return start(Scored(agent, *hints), env, keys)
+
+        def step_run(simulation: Simulation, keys: Keys, time: Array, run: Run) -> Any:
+            agent, env = simulation.build()
+            (scores, env_state), outcome = step(Scored(agent, *hints), env, keys, time, run)
+            regret = jnp.nan if outcome.regret is None else outcome.regret
+            return Run(scores._replace(reward=None), env_state), scores.reward, regret
+
+        self._start, self.one_run = jax.make_jaxpr(start_run, return_shape=True)(simulation, keys)
+        self._step = jax.make_jaxpr(step_run)(simulation, keys, time, self.one_run)
+        self.constants: list[Any] = []
+        agent = simulation.build()[0].agent
+        if not simulation.settings and any(map(is_number, jax.tree.leaves(agent))):
+            self._start, self._step, self.constants = _numbers_as_inputs(self._start, self._step)
+
+        given = [False] * (len(self._start.in_avals) - len(keys)) + [True] * len(keys)
+        self._varies = varying(self._start, given)
+        leaves, tree = jax.tree.flatten(self.one_run)
+        places = jax.tree.unflatten(tree, range(len(leaves))).agent
+        paths = jax.tree.leaves_with_path(places.agent)
+        names = tuple((jax.tree_util.keystr(path), place) for path, place in paths)
+        self.layout = Layout(places.all_pulls, names)
+        self._varies[self.layout.pulls] = True
+        self._varies = varying_in_loop(self._step, [*given, False], self._varies)[: len(leaves)]
+
+    def reads_every_arm(self, arms: int) -> bool:
+        """Whether a step computes arrays of size ``arms``, and does not just look up entries."""
+
+        return _makes_array_of(arms, self._step.jaxpr)
+
+    @functools.cached_property
+    def digest(self) -> Hashable:
+        """A hash of what it computes.
+
+        An object can change an attribute, or read a global that a notebook has changed since, so
+        its identity does not say whether an earlier compilation still holds.
+        """
+        text = ""
+        for traced in (self._start, self._step):
+            shapes = (jax.ShapeDtypeStruct(x.shape, x.dtype) for x in traced.in_avals)  # type: ignore[attr-defined]
+            text += jax.jit(jaxpr_as_fun(traced), keep_unused=True).lower(*shapes).as_text()
+        return digest_of(text) or object()
+
+    def start(self, inputs: list[Any], words: list[Array]) -> list[Array]:
+        runs = len(words[0])
+        return self._stored(evaluate(self._start, _given(inputs, words, 0), runs), runs)
+
+    def advance(
+        self, inputs: list[Any], edges: Array, count: Array, words: list[Array], state: list[Array]
+    ) -> tuple[list[Array], Blocks]:
+        """Run ``count`` blocks, where block i is the steps from ``edges[i]`` to the next edge."""
+        fixed, runs = self._has_fixed_means, len(words[0])
+        zero = jnp.zeros(runs, jnp.float32)
+        empty = Blocks(zero) if fixed else Blocks(zero, zero, zero)
+
+        given = [*(Value(leaf, False) for leaf in inputs), None, None, None]  # keys and time change
+        maxima = constant_maxima(self._step, given, list(map(Value, state, self._varies)), runs)
+
+        def one_step(time: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
+            known = [*_given(inputs, words, time + 1), Value(time, False)]
+            *state, paid, lost = evaluate(
+                self._step, [*known, *map(Value, carry[0], self._varies)], runs, maxima
+            )
+            reward, regret = paid.for_each(runs), lost.for_each(runs).astype(jnp.float32)
+            score = Blocks(reward) if fixed else Blocks(reward, regret, regret == 0)
+            return self._stored(state, runs), jax.tree.map(jnp.add, carry[1], score)
+
+        def with_pulls(score: Blocks, state: list[Array]) -> Blocks:
+            return score._replace(pulls=state[self.layout.pulls]) if fixed else score
+
+        def block(index: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
+            first, last = edges[index], edges[index + 1]
+            state, score = lax.fori_loop(first, last, one_step, (carry[0], empty))
+            return state, jax.tree.map(
+                lambda rows, row: lax.dynamic_update_index_in_dim(rows, row, index, 0),
+                carry[1],
+                with_pulls(score, state),
+            )
+
+        rows = jax.tree.map(
+            lambda row: jnp.zeros((len(edges) - 1, *row.shape), row.dtype), with_pulls(empty, state)
+        )
+        return lax.fori_loop(jnp.int32(0), count, block, (state, rows))
+
+    def _stored(self, state: list[Value], runs: int) -> list[Array]:
+        leaves = zip(state, self._varies, jax.tree.leaves(self.one_run), strict=True)
+        return [
+            pin_layout(leaf.for_each(runs)) if varies else jnp.asarray(leaf.array, like.dtype)
+            for leaf, varies, like in leaves
+        ]
+
+
+def _makes_array_of(size: int, jaxpr: Jaxpr) -> bool:
+    for equation in jaxpr.eqns:
+        if equation.primitive.name.startswith("scatter"):
+            continue
+        is_large = any(getattr(var.aval, "size", 0) >= size for var in equation.outvars)
+        inner = jaxprs_in_params(equation.params)
+        if is_large or any(_makes_array_of(size, each) for each in inner):
+            return True
+    return False
+
+
+def _given(inputs: list[Any], words: list[Array], step: Any) -> list[Value]:
+    """The inputs, and the two keys of `keys_at` with their words unpacked."""
+    keys = [KeyWords((words[i], words[i + 1] + jnp.uint32(step))) for i in (0, 2)]
+    return [Value(leaf, False) for leaf in inputs] + [Value(key, True) for key in keys]
+
+
+def _numbers_as_inputs(*programs: ClosedJaxpr) -> tuple[Any, ...]:
+    """Turn the programs' constant floats and arrays into their first inputs.
+
+    It returns the new programs, followed by the list of those constants. The agent was traced with
+    its real fields, so it behaved as it does anywhere else. Yet another value of a field now gives
+    the same program, which needs no new compilation.
+    """
+    variables: list[Var] = []
+    values: list[Any] = []
+
+    def lifted(atom: Any) -> Any:
+        if not (isinstance(atom, Literal) and jnp.issubdtype(atom.aval.dtype, jnp.floating)):  # type: ignore[attr-defined]
+            return atom
+        variables.append(Var(atom.aval))
+        values.append(np.asarray(atom.val, atom.aval.dtype))  # type: ignore[attr-defined]
+        return variables[-1]
+
+    bodies = []
+    for program in programs:
+        variables += program.jaxpr.constvars
+        values += [c if isinstance(c, Array) else np.asarray(c) for c in program.consts]
+        eqns = [eqn.replace(invars=list(map(lifted, eqn.invars))) for eqn in program.jaxpr.eqns]
+        bodies.append((program.jaxpr, eqns, list(map(lifted, program.jaxpr.outvars))))
+    jaxprs = (
+        old.replace(constvars=[], invars=[*variables, *old.invars], eqns=eqns, outvars=outvars)
+        for old, eqns, outvars in bodies
+    )
+    return *(ClosedJaxpr(jaxpr, []) for jaxpr in jaxprs), values

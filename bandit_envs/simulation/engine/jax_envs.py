@@ -1,0 +1,159 @@
+"""Problems and gymnax envs in the form that `step` takes, and such envs for Python agents."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from bandit_agents.errors import line_of
+from bandit_agents.protocol import Spec
+from bandit_agents.running.keys import key_words, step_key
+from bandit_envs.backends.on_jax import JaxBackend, first_state, like, parameters_of
+from bandit_envs.problems import Problem, name_of
+from bandit_envs.simulation.engine.step import JaxEnv
+
+
+def spec_of(problem: Problem) -> Spec:
+    return Spec(problem.num_arms, problem.horizon, problem.obs_shape, problem.reward_range)
+
+
+@dataclass(frozen=True)
+class ProblemEnv:
+    """A problem as a `JaxEnv`. It does not use gymnax, which is slow to import."""
+
+    problem: Problem
+
+    @property
+    def spec(self) -> Spec:
+        return spec_of(self.problem)
+
+    @functools.cached_property
+    def parameters(self) -> dict[str, Any]:
+        """The problem's arrays in 32 bits, made once for all agents."""
+        return parameters_of(self.problem)
+
+    def start(self, key: Array) -> Any:
+        with self._explained():
+            return first_state(self.problem, key)
+
+    def observe(self, state: Any) -> Array:
+        with self._explained():
+            obs = jnp.asarray(self.problem.observation(state), jnp.float32)
+        return obs.reshape(self.problem.obs_shape)
+
+    def step(self, key: Array, state: Any, time: Array, arm: Array) -> tuple[Any, Array, Array]:
+        with self._explained():
+            after, reward, regret = self.problem.step(JaxBackend(key), state, time, arm)
+        return like(state, after), jnp.asarray(reward), jnp.asarray(regret, jnp.float32)
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (jax.errors.JAXTypeError, jax.errors.JAXIndexError) as error:
+            raise ValueError(
+                f"{name_of(self.problem)} uses the time, the state, the arm or an array field in a "
+                "Python `if`, or in a function of NumPy or math. Under JAX these are placeholders. "
+                "Use arithmetic, array methods and the backend, as in `early + (time >= 100) * "
+                f"(late - early)`, and keep every array in a field.{line_of(error)}"
+            ) from error
+
+
+class _Episode(NamedTuple):
+    obs: Array
+    state: Any
+
+
+class GymnaxEnv:
+    """A gymnax env as a `JaxEnv`. If an episode ends before ``horizon`` steps, another starts."""
+
+    def __init__(self, env: Any, params: Any, horizon: int) -> None:
+        from gymnax.environments.environment import Environment
+        from gymnax.environments.spaces import Discrete
+
+        if not isinstance(actions := env.action_space(params), Discrete):
+            kind = type(actions).__name__
+            raise ValueError(
+                f"An agent needs discrete actions, but those of {env.name} are {kind}."
+            )
+        # gymnax's step also computes a reset, at twice the cost. Only a wrapper needs it.
+        self._env, self.is_bare = env, getattr(type(env), "step", None) is Environment.step
+        problem = getattr(env, "problem", None)
+        self._params = params.replace(max_steps_in_episode=horizon) if problem else params
+        limit = self._params.max_steps_in_episode
+        self._may_truncate = isinstance(limit, jax.core.Tracer) or horizon > limit
+        obs = jax.eval_shape(lambda: self._reset(jax.random.key(0)).obs)
+        reward_range = problem.reward_range if problem and self.is_bare else None
+        self.spec = Spec(int(actions.n), horizon, obs.shape, reward_range)
+
+    def start(self, key: Array) -> tuple[_Episode, _Episode]:
+        """Return the state: the current episode, and a copy of how the first one began."""
+        first = self._reset(key)
+        return first, first
+
+    def observe(self, state: tuple[_Episode, _Episode]) -> Array:
+        return state[0].obs
+
+    def step(self, key: Array, state: Any, time: Array, arm: Array) -> tuple[Any, Array, Any]:
+        (now, first), env_step = state, self._env.step_env if self.is_bare else self._env.step
+        obs, after, reward, terminated, *_, info = env_step(key, now.state, arm, self._params)
+        now = like(now, _Episode(_as_array(obs), after))
+        if self.is_bare:
+            ended = terminated | (
+                self._may_truncate and self._env.is_truncated(after, self._params)
+            )
+            # A bandit whose episode is one pull, such as bsuite's, shuffles its arms at each
+            # reset. So where a reset shows the agent nothing new, the first arms are kept.
+            fresh = self._reset(jax.random.fold_in(key, 2**32 - 1))
+            now = _where(ended, _where((fresh.obs == first.obs).all(), first, fresh), now)
+        return (now, first), jnp.reshape(reward, ()), info.get("regret")
+
+    def _reset(self, key: Array) -> _Episode:
+        obs, state = (self._env.reset_env if self.is_bare else self._env.reset)(key, self._params)
+        return _Episode(_as_array(obs), jax.tree.map(jnp.asarray, state))
+
+
+class OnHost:
+    """Wraps a `JaxEnv` for a Python agent, with one call into JAX for each step."""
+
+    def __init__(self, env: JaxEnv) -> None:
+        def start(words: Any) -> Any:
+            state = env.start(step_key(words, 0))
+            return state, env.observe(state)
+
+        def step(words: Any, state: Any, time: Any, arm: Any) -> Any:
+            state, reward, regret = env.step(step_key(words, time + 1), state, time, arm)
+            return state, env.observe(state), reward, np.nan if regret is None else regret
+
+        self._start, self._step = jax.jit(start), jax.jit(step)
+
+    def reset(self, seed: int) -> tuple[np.ndarray, dict[str, Any]]:
+        self._words, self._time = key_words(np.array(seed, np.uint64)), np.int32(0)
+        self._state, obs = self._start(self._words)
+        return np.array(obs), {}
+
+    def step(self, arm: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        self._state, obs, reward, regret = self._step(
+            self._words, self._state, self._time, np.int32(arm)
+        )
+        self._time += 1
+        return np.array(obs), float(reward), False, False, {"regret": float(regret)}
+
+    def close(self) -> None:
+        pass
+
+
+def _as_array(obs: Any) -> Array:
+    """An observation of several arrays is flattened into one."""
+    parts = [jnp.asarray(part, jnp.float32) for part in jax.tree.leaves(obs)]
+    return parts[0] if len(parts) == 1 else jnp.concatenate([part.ravel() for part in parts])
+
+
+def _where(condition: Array, if_true: Any, if_false: Any) -> Any:
+    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), if_true, if_false)

@@ -1,0 +1,73 @@
+"""The plain engine: `step` under vmap and scan, on JAX's public API alone.
+
+It is the reference for the tuned engine, and takes over wherever that one cannot be used.
+"""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+
+from bandit_agents.checks.assumptions import require_unit_rewards
+from bandit_agents.checks.tracing import check_no_nan, leaves_with_nan
+from bandit_agents.errors import checked_arm
+from bandit_agents.running.keys import key_words
+from bandit_agents.running.loop import Steps
+from bandit_agents.running.seeds import run_seeds
+from bandit_envs.simulation.engine.progress import Report
+from bandit_envs.simulation.engine.simulation import Simulation
+from bandit_envs.simulation.engine.step import Keys, Run, keys_at, start, step
+from bandit_envs.simulation.engine.tally import Tally
+
+_MOST_RUNS, _MOST_BYTES = 1024, 2**28  # the most runs at once, and the most bytes of their states
+_STEPS = 250  # in one call, after which Ctrl-C can stop the work
+
+
+def words_of(seed: int, runs: range) -> Keys:
+    """Return these runs' key words: a [2, runs] array each for the agent and the visitors."""
+    return Keys(*(key_words(run_seeds(seed, purpose, runs)) for purpose in Keys._fields))
+
+
+def play(simulation: Simulation, seed: int, tally: Tally, report: Report) -> None:
+    simulation = jax.device_put(simulation)
+    one_run = jax.tree.leaves(jax.eval_shape(_start, simulation, words_of(seed, range(1))))
+    state_bytes = 1 + sum(leaf.size * leaf.dtype.itemsize for leaf in one_run)
+    width = int(np.clip(_MOST_BYTES // state_bytes, 1, _MOST_RUNS))
+    for first in range(0, tally.runs, width):
+        runs = range(first, min(first + width, tally.runs))
+        tally.add_runs(runs, steps_of(simulation, seed, runs), report)
+
+
+def steps_of(simulation: Simulation, seed: int, runs: range) -> Iterator[Steps]:
+    """Every step of these runs, in blocks. It raises `AgentError` at the agent's first fault."""
+    (agent, env), words = simulation.build(), words_of(seed, runs)
+    states = _start(simulation, words)
+    nan_at_start = leaves_with_nan(states.agent)
+    for time in range(0, env.spec.horizon, _STEPS):
+        times = np.arange(time, min(time + _STEPS, env.spec.horizon), dtype=np.int32)
+        states, outcomes = _advance(simulation, words, times, states)
+        arms, rewards, regret = jax.device_get(outcomes)
+        for extreme in (arms.min(), arms.max()):
+            checked_arm(agent.name, extreme, env.spec.num_arms)
+        require_unit_rewards(agent.agent, (rewards.min(), rewards.max()))
+        yield Steps(arms, rewards, np.full(arms.shape, np.nan) if regret is None else regret)
+        check_no_nan(states.agent, agent.name, nan_at_start)
+
+
+@jax.jit
+@functools.partial(jax.vmap, in_axes=(None, 1))
+def _start(simulation: Simulation, words: Keys) -> Run:
+    return start(*simulation.build(), keys_at(words, 0))
+
+
+@jax.jit
+@functools.partial(jax.vmap, in_axes=(None, 1, None, 0), out_axes=(0, 1))
+def _advance(simulation: Simulation, words: Keys, times: Array, run: Run) -> tuple[Run, Any]:
+    def one_step(run: Run, time: Array) -> tuple[Run, Any]:
+        run, outcome = step(*simulation.build(), keys_at(words, time + 1), time, run)
+        return run, (outcome.arm, outcome.reward, outcome.regret)
+
+    return jax.lax.scan(one_step, run, times)

@@ -1,0 +1,70 @@
+"""An agent on an environment, split into numbers, which may change freely, and code to compile."""
+
+import dataclasses
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from bandit_agents._fast.shortcuts import with_shortcut
+from bandit_agents.checks.tracing import Checked, check_traces
+from bandit_agents.protocol import Agent
+from bandit_agents.running.reuse import is_number, is_self_contained
+from bandit_envs.problems.base import says_self_contained
+from bandit_envs.simulation.engine.jax_envs import ProblemEnv
+from bandit_envs.simulation.engine.step import JaxEnv
+
+
+@jax.tree_util.register_static
+@dataclasses.dataclass(frozen=True)
+class Code:
+    """The part of a simulation that is compiled. JAX compiles once for equal `Code` objects."""
+
+    identity: Hashable
+    is_reusable: bool = dataclasses.field(compare=False)  # if False, this Code equals no other
+    build: Callable[..., tuple[Checked, JaxEnv]] = dataclasses.field(compare=False)
+
+
+class Simulation(NamedTuple):
+    """A pytree, to be passed to a jitted function."""
+
+    settings: list[Any]  # the agent's numbers, if it is self-contained
+    parameters: dict[str, Any]  # the problem's arrays
+    code: Code
+
+    def build(self) -> tuple[Checked, JaxEnv]:
+        return self.code.build(self.settings, self.parameters)
+
+
+def simulation_of(agent: Agent, name: str, env: JaxEnv) -> Simulation:
+    """Split an agent and an env into a `Simulation`.
+
+    Only a self-contained agent is split. Any other runs as it is, and its floats stay Python
+    floats.
+    """
+    is_contained = is_self_contained(agent)
+    if not is_contained:
+        check_traces(agent, env.spec, name)
+    leaves, tree = jax.tree.flatten(agent if is_contained else None)
+    settings = [np.float32(x) if isinstance(x, float) else x for x in leaves if is_number(x)]
+    others = tuple(None if is_number(leaf) else leaf for leaf in leaves)
+
+    parameters, structure, arms = {}, None, env.spec.num_arms
+    if isinstance(env, ProblemEnv):
+        parameters = env.parameters
+        structure = env.problem.structure if says_self_contained(env.problem) else None
+        # Take the arrays out of the problem, so that a cached program keeps no table alive.
+        env = ProblemEnv(env.problem.replace(**dict.fromkeys(parameters)))
+
+    def build(settings: list[Any], parameters: dict[str, Any]) -> tuple[Checked, JaxEnv]:
+        numbers = iter(settings)
+        built = jax.tree.unflatten(tree, [next(numbers) if x is None else x for x in others])
+        filled = (
+            ProblemEnv(env.problem.replace(**parameters)) if isinstance(env, ProblemEnv) else env
+        )
+        return Checked(with_shortcut(built if is_contained else agent, arms), name), filled
+
+    is_reusable = is_contained and structure is not None
+    identity = (tree, others, structure) if is_reusable else object()
+    return Simulation(settings, parameters, Code(identity, is_reusable, build))

@@ -1,0 +1,238 @@
+"""Whatever `compare` is given as an environment, brought into one form."""
+
+import copy
+import dataclasses
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+
+from bandit_agents.checks.shared_state import generators_of
+from bandit_agents.protocol import Spec
+from bandit_agents.running import spaces
+from bandit_envs.gymnasium_env import BanditEnv
+from bandit_envs.problems import PROBLEMS, Problem, make_problem, name_of
+from bandit_envs.problems.making import has_one_order
+from bandit_envs.problems.options import arm_labels, whole_number
+from bandit_envs.problems.registry import is_problem, look_up
+from bandit_envs.simulation.description import Description, option_lines
+from bandit_envs.simulation.engine.host_envs import FreshEnv
+from bandit_envs.simulation.engine.jax_envs import GymnaxEnv, OnHost, ProblemEnv, spec_of
+from bandit_envs.simulation.engine.step import JaxEnv
+from bandit_envs.simulation.fingerprints import fingerprint, settings_of
+from bandit_envs.text import unknown
+
+_DEFAULT_HORIZON = 1_000  # where an env's episodes have no fixed length, or are one pull
+_LONGEST_TRIAL = 100_000  # steps played to find the length of an episode
+
+
+@dataclass(frozen=True)
+class Environment:
+    description: Description
+    spec: Spec
+    new_host_env: Callable[[], Any]  # for the loop in Python
+    jax_env: JaxEnv | None = None  # if it can be compiled
+    problem: Problem | None = None
+
+    def with_settings(self, *lines: str) -> "Environment":
+        """The same environment, with more lines on how it was set up."""
+        settings = (*self.description.settings, *lines)
+        description = dataclasses.replace(self.description, settings=settings)
+        return dataclasses.replace(self, description=description)
+
+
+def environment_of(env: Any, options: dict[str, Any], horizon: int | None = None) -> Environment:
+    """``env`` is anything that `compare` takes, and ``options`` are its ``env_kwargs``."""
+    lines, environment = option_lines(options), _environment_of(env, options, horizon)
+    problem = environment.problem
+    if problem and not problem.origin and not isinstance(env, str | Environment):
+        # It may have been made with options that we were not told, so list what it holds.
+        lines += option_lines({k: v for k, v in problem.parameters.items() if v.size <= 1_000})
+    return environment.with_settings(*lines)
+
+
+def _environment_of(env: Any, options: dict[str, Any], horizon: int | None) -> Environment:
+    if horizon is not None:
+        horizon = whole_number("horizon", horizon)
+    env = look_up(env) if isinstance(env, str) else env
+    if isinstance(env, Environment) and not options and horizon is None:
+        return env
+    env = _problem_inside(env)
+    if is_problem(env):
+        if horizon is not None and options.setdefault("horizon", horizon) != horizon:
+            raise ValueError("horizon is given twice, with different values.")
+        return _from_problem(make_problem(env, **options))
+    if isinstance(env, str):
+        return _from_id(env, options, horizon)
+    if _is_gymnax(env[0] if isinstance(env, tuple) and env else env):
+        env, params = env if isinstance(env, tuple) else (env, env.default_params)
+        return _from_gymnax(env, params, options, horizon)
+    if isinstance(env, gym.Env):
+        if options:
+            raise ValueError(
+                "env_kwargs go with an id or a function, but this env is already made."
+            )
+        return _from_gymnasium(env, functools.partial(_copy_of, env), horizon)
+    if callable(env):
+        return _from_factory(functools.partial(env, **options), horizon)
+    raise ValueError(
+        "compare takes an id such as 'ThumbnailBandit-v0', a Problem, one Gymnasium or gymnax env, "
+        f"or a function that makes one, not a {type(env).__name__}."
+    )
+
+
+def shuffled_twin(environment: Environment) -> Environment | None:
+    """For a problem whose field ``shuffle`` is off, the same one with it on."""
+    problem = environment.problem
+    if problem is None or getattr(problem, "shuffle", None) is not False:
+        return None
+    twin = _from_problem(problem.replace(shuffle=True))
+    return twin.with_settings(*environment.description.settings, "shuffle: True")
+
+
+def _problem_inside(env: Any) -> Any:
+    """The problem of one of our envs that no wrapper changes, which can then be compiled."""
+    inner = env
+    while type(inner) in (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker):
+        inner = inner.env
+    return inner.problem if type(inner) is BanditEnv else env
+
+
+def _from_problem(problem: Problem) -> Environment:
+    rates, is_shuffled = problem.bernoulli_rates, getattr(problem, "shuffle", None) is True
+    description = Description(
+        name=name_of(problem),
+        origin=f"{problem.origin or 'its rows'}, shuffled" if is_shuffled else problem.origin,
+        labels=problem.labels,
+        horizon=problem.horizon,
+        bernoulli_rates=None if rates is None else tuple(rates.tolist()),
+        one_order=has_one_order(problem),
+        fingerprint=fingerprint(problem),
+    )
+    new_host_env = functools.partial(BanditEnv, problem)
+    return Environment(description, spec_of(problem), new_host_env, ProblemEnv(problem), problem)
+
+
+def _from_id(env_id: str, options: dict[str, Any], horizon: int | None) -> Environment:
+    """Gymnasium's ids come before gymnax's, which has copies of some."""
+    if env_id in gym.registry:
+        return _from_factory(functools.partial(gym.make, env_id, **options), horizon)
+    import gymnax
+
+    if env_id not in gymnax.registered_envs:
+        others = [*gym.registry, *gymnax.registered_envs]
+        raise ValueError(
+            f"{unknown('environment', env_id, PROBLEMS, also=others)} Any Gymnasium or gymnax id "
+            "works too, once its package is imported, and so does file.py:Name."
+        )
+    fields = {field.name for field in dataclasses.fields(gymnax.make(env_id)[1])}
+    arguments = {name: options.pop(name) for name in options.keys() - fields}
+    try:
+        env, params = gymnax.make(env_id, **arguments)
+    except TypeError:
+        raise ValueError(unknown(f"{env_id} option", min(arguments), sorted(fields))) from None
+    return _from_gymnax(env, params, options, horizon)
+
+
+def _is_gymnax(env: Any) -> bool:
+    return "gymnax" in sys.modules and hasattr(env, "default_params") and not inspect.isclass(env)
+
+
+def _from_gymnax(
+    env: Any, params: Any, options: dict[str, Any], horizon: int | None
+) -> Environment:
+    """Its options are the fields of its params."""
+    fields = [field.name for field in dataclasses.fields(params)]
+    for name in options.keys() - fields:
+        raise ValueError(unknown(f"{env.name} option", name, fields))
+    params = params.replace(**options)
+    jax_env = GymnaxEnv(env, params, horizon or int(params.max_steps_in_episode))
+    problem = getattr(env, "problem", None)
+    description = Description(
+        name=env.name,
+        labels=arm_labels(None, jax_env.spec.num_arms),
+        horizon=jax_env.spec.horizon,
+        rewards_are_wrapped=not jax_env.is_bare,
+        one_order=isinstance(problem, Problem) and has_one_order(problem),
+        fingerprint=fingerprint(settings_of(env), vars(params)),
+    )
+    return Environment(description, jax_env.spec, functools.partial(OnHost, jax_env), jax_env)
+
+
+def _from_factory(make: Callable[[], Any], horizon: int | None) -> Environment:
+    try:
+        env = make()
+    except TypeError as error:
+        raise ValueError(f"The environment cannot be made with these options: {error}") from error
+    if not isinstance(env, gym.Env):
+        return environment_of(env, {}, horizon)
+    another = make()
+    if another.unwrapped is env.unwrapped:  # runs side by side would step one and the same env
+        return _from_gymnasium(env, functools.partial(_copy_of, env), horizon)
+    with env, another:
+        problems = _problem_inside(env), _problem_inside(another)
+        if isinstance(problems[0], Problem) and len(set(map(fingerprint, problems))) == 1:
+            return environment_of(problems[0], {}, horizon)
+        return _from_gymnasium(env, make, horizon, another)
+
+
+def _copy_of(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
+    """Generators of its own are not copied, or every run would draw the same numbers."""
+    own = [each for name, each in generators_of(env.unwrapped).items() if name != "_np_random"]
+    try:
+        return copy.deepcopy(env, {id(generator): generator for generator in own})
+    except Exception as error:
+        raise ValueError(
+            f"Each run needs its own env, and this one cannot be copied ({error}). Pass a "
+            "function that makes a new one, as in `lambda: gym.make(...)`."
+        ) from error
+
+
+def _from_gymnasium(
+    env: gym.Env[Any, Any], make: Callable[[], Any], horizon: int | None, another: Any = None
+) -> Environment:
+    """``another`` is a second one from ``make``, which shows what it draws at random."""
+    num_arms = int(spaces.discrete_actions(env).n)
+    if horizon is None:
+        episode = spaces.stated_horizon(env) or _episode_length(make)
+        horizon = episode if episode > 1 else _DEFAULT_HORIZON
+    problem = getattr(env.unwrapped, "problem", None)
+    labels = getattr(problem, "labels", ())
+    if isinstance(problem, Problem) and 1 < problem.horizon < horizon:
+        raise ValueError(
+            f"horizon={horizon} is longer than the {problem.horizon:,} steps of the env inside the "
+            "wrappers, which would start again within a run. Pass horizon= to gym.make too."
+        )
+    settings = settings_of(env)
+    others = settings if another is None else settings_of(another)
+    lasting = {key: value for key, value in settings.items() if others.get(key) == value}
+    description = Description(
+        name=env.spec.id if env.spec else type(env.unwrapped).__name__,
+        origin=getattr(problem, "origin", ""),
+        labels=arm_labels(labels if len(labels) == num_arms else None, num_arms),
+        horizon=horizon,
+        rewards_are_wrapped=spaces.may_change_rewards(env),
+        one_order=isinstance(problem, Problem) and has_one_order(problem),
+        fingerprint=fingerprint(lasting, getattr(make, "keywords", None)),
+    )
+    obs_shape = spaces.array_shape(env.observation_space)
+    spec = Spec(num_arms, horizon, obs_shape, spaces.stated_reward_range(env))
+    return Environment(description, spec, functools.partial(FreshEnv, make))
+
+
+def _episode_length(make: Callable[[], gym.Env[Any, Any]]) -> int:
+    """Found by trial, for an env that does not state it. It is 0 unless three trials agree."""
+    lengths = set()
+    for trial in range(3):
+        with make() as env:
+            env.reset(seed=trial)
+            env.action_space.seed(trial)
+            ends = (any(env.step(env.action_space.sample())[2:4]) for _ in range(_LONGEST_TRIAL))
+            lengths.add(next((step for step, ended in enumerate(ends, 1) if ended), 0))
+        if len(lengths) > 1 or 0 in lengths:
+            return 0
+    return lengths.pop()

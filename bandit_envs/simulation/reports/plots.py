@@ -1,0 +1,108 @@
+"""The plots of a comparison."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+
+from bandit_envs.look import style
+from bandit_envs.simulation.bounds import lai_robbins
+from bandit_envs.simulation.description import Description
+from bandit_envs.simulation.engine.tally import AgentResults
+from bandit_envs.simulation.reports.curves import CURVES, curve_of
+from bandit_envs.simulation.statistics import mean_and_interval
+from bandit_envs.text import for_plot, unknown
+
+Results = Mapping[str, AgentResults]
+
+_MOST_BARS = 12  # arms; with more, the plot of pulls shows those pulled most
+_HATCHES = ("", "//", "..", "xx", "\\\\")
+
+
+def check_plot(env: Description, kind: str, bound: bool) -> None:
+    if kind not in (kinds := [*CURVES, "pulls"]):
+        raise ValueError(unknown("kind of plot", kind, kinds))
+    if bound and (kind != "regret" or env.bernoulli_rates is None):
+        raise ValueError(
+            "The Lai-Robbins bound is for the regret plot of fixed Bernoulli rates: "
+            "ThumbnailBandit-v0 (with a file, set exact_rates=True), or BernoulliBandit-v0 with "
+            "rates=."
+        )
+
+
+def check_has_regret(results: Results, kind: str) -> None:
+    if kind not in ("reward", "pulls") and any(agent.regret is None for agent in results.values()):
+        raise ValueError(f"The environment reports no regret, so plot 'reward' and not {kind!r}.")
+
+
+def plot_results(
+    results: Results, env: Description, title: str, kind: str, ax: Axes | None, bound: bool
+) -> Figure:
+    check_plot(env, kind, bound)
+    check_has_regret(results, kind)
+    figure, axes = style.new_axes(ax)
+    if kind == "pulls":
+        drawn = _draw_pulls(axes, results, env)
+    else:
+        drawn = _draw_curves(axes, results, env, kind)
+    if bound:
+        rates = np.array(env.bernoulli_rates)
+        steps = np.union1d(np.geomspace(1, env.horizon, 100), np.linspace(1, env.horizon, 100))
+        (line,) = axes.plot(steps, lai_robbins(rates, steps), color="0.45", linewidth=1.2)
+        drawn = {"Lai-Robbins bound (asymptotic)": line} | drawn
+    if kind != "reward" and axes.get_yscale() == "linear":
+        axes.set_ylim(bottom=0, auto=None)
+    style.legend(axes, list(drawn.values()), list(drawn))
+    style.set_title(axes, title)
+    return figure
+
+
+def _draw_curves(axes: Axes, results: Results, env: Description, kind: str) -> dict[str, Any]:
+    lines, ends = {}, {}
+    for index, (name, agent) in enumerate(results.items()):
+        steps, mean, low, high = curve_of(agent, kind, env.one_order)
+        look = style.line_style(index)
+        if kind != "regret" and len(steps) > 300:  # a noisy curve hides its dashes and neighbours
+            look["linewidth"] = 1.0
+        (lines[name],) = axes.plot(steps, mean, marker="o" if len(steps) == 1 else "", **look)
+        axes.fill_between(steps, low, high, color=look["color"], alpha=0.2, lw=0)
+        ends[name] = mean[-max(1, len(mean) // 20) :].mean()
+    axes.set(xlabel="Step", ylabel=CURVES[kind][0])
+    axes.margins(x=0)
+    if axes.get_xscale() == "linear":
+        axes.set_xlim(0, steps[-1], auto=None)  # so that a later logarithmic scale finds its own
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    if kind == "optimal":
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    # The legend lists the lines as they stand at the right edge, so colour is never the only cue.
+    return {name: lines[name] for name in sorted(lines, key=lambda name: -ends[name])}
+
+
+def _draw_pulls(axes: Axes, results: Results, env: Description) -> dict[str, Any]:
+    bars, labels = {}, env.labels
+    popularity = sum(agent.pulls.mean(axis=0) for agent in results.values())
+    arms = np.sort(np.argsort(-np.asarray(popularity), kind="stable")[:_MOST_BARS])
+    width = 0.8 / len(results)
+    for index, (name, agent) in enumerate(results.items()):
+        mean, low, high = mean_and_interval(agent.pulls[:, arms], env.one_order)
+        high = np.minimum(high, env.horizon)
+        bars[name] = axes.bar(
+            np.arange(len(arms)) + (index + 0.5) * width - 0.4,
+            mean,
+            width,
+            yerr=np.nan_to_num([mean - low, high - mean]),
+            color=style.line_style(index)["color"],
+            hatch=_HATCHES[index % len(_HATCHES)],
+            edgecolor="white",
+        )
+    names = [for_plot(labels[arm], width=max(7, 66 // len(arms)), max_lines=6) for arm in arms]
+    axes.set_xticks(range(len(arms)), names)
+    style.use_fonts(axes.get_xticklabels())
+    shown = f"The {len(arms)} arms pulled most, of {len(labels):,}"
+    axes.set(xlabel=shown if len(arms) < len(labels) else "", ylabel="Pulls in a run")
+    axes.grid(False, axis="x")
+    return bars

@@ -1,0 +1,109 @@
+"""`rollout`: one run of an agent, as a single JAX scan."""
+
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from bandit_agents._fast import stop_recomputation
+from bandit_agents._fast.transforms import scan_runs
+from bandit_agents.checks.assumptions import needs_unit_rewards, wrong_rewards
+from bandit_agents.checks.tracing import Checked
+from bandit_agents.protocol import Agent
+from bandit_agents.running.reuse import compiled_by_content, is_number, is_self_contained
+from bandit_envs.problems.base import says_self_contained
+from bandit_envs.problems.options import whole_number
+from bandit_envs.simulation.engine.jax_envs import GymnaxEnv
+from bandit_envs.simulation.engine.step import Keys, Outcome, Run, keys_at, start, step
+
+
+class Trajectory(NamedTuple):
+    """The record of one run, from `rollout`. Its arrays have the steps as their first axis.
+
+    Attributes:
+        observations: what the agent saw before each pull.
+        actions: the arm that it pulled at each step.
+        rewards: the reward of each step.
+        regret: the regret of each step (not cumulative), or None if the env does not report it.
+        agent_state: the agent's state after the last step.
+    """
+
+    observations: Array
+    actions: Array
+    rewards: Array
+    regret: Array | None
+    agent_state: Any
+
+
+def rollout(
+    agent: Agent, env: Any, params: Any, key: Array, horizon: int | None = None
+) -> Trajectory:
+    """Run a JAX agent for one episode of a gymnax env.
+
+    This is a pure function, so it can be used under ``jax.jit`` and ``jax.vmap``.
+
+    Args:
+        agent: a JAX agent, with ``init``, ``act`` and ``update``.
+        env: a gymnax env with discrete actions.
+        params: the env's params, as ``gymnax.make`` returns them.
+        key: the JAX key from which the agent and the env get their randomness.
+        horizon: the number of steps. The default is ``params.max_steps_in_episode``.
+
+    Returns:
+        The run's `Trajectory`.
+    """
+    if horizon is None and not isinstance(params.max_steps_in_episode, jax.core.Tracer):
+        horizon = int(params.max_steps_in_episode)
+    horizon = None if horizon is None else whole_number("horizon", horizon)
+    is_reusable = is_self_contained(agent) and all(map(is_number, jax.tree.leaves(agent)))
+    if is_reusable and says_self_contained(env) and says_self_contained(env.problem):
+        return _compiled_play(agent, env, params, key, horizon)
+    # Anything else may read a global that has changed, so it is traced again.
+    return compiled_by_content(lambda key: _play(agent, env, params, key, horizon), key)
+
+
+class _ComputedOnce(Checked):
+    """An agent whose arm and reward XLA computes once, and not again wherever they are read."""
+
+    def act(self, key: Array, state: Any, obs: Array) -> Array:
+        return stop_recomputation(super().act(key, state, obs))
+
+    def update(self, state: Any, obs: Array, arm: Array, reward: Array, *more: Array) -> Any:
+        return super().update(state, obs, arm, stop_recomputation(jnp.float32(reward)), *more)
+
+
+def _play(agent: Agent, env: Any, params: Any, key: Array, horizon: int | None) -> Trajectory:
+    words = jax.random.bits(key, (2, 2), jnp.uint32)
+    if horizon is None:
+        horizon, words = _episode_length(env, params, words)
+    env = GymnaxEnv(env, params, whole_number("horizon", horizon))
+    checked = _ComputedOnce(agent, type(agent).__name__)
+
+    def one_step(run: Run, time: Array) -> tuple[Run, Outcome]:
+        return step(checked, env, keys_at(Keys(*words), time + 1), time, run)
+
+    first = start(checked, env, keys_at(Keys(*words), 0))
+    last, (seen, arms, rewards, regret) = scan_runs(one_step, first, env.spec.horizon)
+    if env.spec.reward_range is None and needs_unit_rewards(agent):
+        outside = ((rewards < 0) | (rewards > 1)).any()
+        arms, rewards = eqx.error_if((arms, rewards), outside, str(wrong_rewards(agent, "others")))
+    return Trajectory(seen, arms, rewards, regret, last.agent)
+
+
+_compiled_play = jax.jit(_play, static_argnums=(1, 4))
+
+
+def _episode_length(env: Any, params: Any, words: Array) -> tuple[int, Array]:
+    """Return the episode's length as a Python integer, which a scan needs, and ``words``.
+
+    gymnax's own envs trace their length. The env's default is then used, and checked at run time.
+    That check is attached to ``words``, so that the compiler does not remove it.
+    """
+    length = params.max_steps_in_episode
+    if not isinstance(length, jax.core.Tracer):
+        return int(length), words
+    default = int(env.default_params.max_steps_in_episode)
+    message = "max_steps_in_episode is traced and is not the env's default: pass horizon= too."
+    return default, eqx.error_if(words, length != default, message)
