@@ -14,7 +14,7 @@ from gymnax.environments import environment, spaces
 
 from bandit_envs.backends.on_jax import JaxBackend, first_state, like, parameters_of
 from bandit_envs.problems import PROBLEMS, Problem, make_problem, name_of
-from bandit_envs.problems.base import says_self_contained
+from bandit_envs.problems.base import is_built_in
 from bandit_envs.problems.options import horizon_within
 
 
@@ -36,15 +36,13 @@ class BanditEnvironment(environment.Environment):
         **options: the problem's options, such as ``horizon``.
     """
 
-    self_contained = True  # equal envs behave alike. A subclass does not inherit this promise
-
     def __init__(self, problem: str | Problem, **options: Any) -> None:
         self.problem = make_problem(problem, **options)
 
     @functools.cached_property
     def _identity(self) -> tuple[Any, ...]:
         # gymnax compiles once for each unequal env, with its default params as constants.
-        if not says_self_contained(self.problem):  # it may read a changed global
+        if not is_built_in(self.problem):  # it may read a changed global
             return (object(),)
         values = (np.ascontiguousarray(value).data for value in self.problem.parameters.values())
         return self.problem.structure, *(hashlib.sha256(value).digest() for value in values)

@@ -41,6 +41,7 @@ class BanditEnv(gym.Env[np.ndarray, int]):
     ) -> None:
         self.problem = _problem(problem, render_mode, options)
         self.render_mode = render_mode
+        self.metadata = dict(_METADATA)  # a vector env of Gymnasium's writes to its first env's
         self.observation_space, self.action_space = _spaces(self.problem)
         self.horizon, self.reward_range = self.problem.horizon, self.problem.reward_range
         self._num_arms = self.problem.num_arms

@@ -16,11 +16,16 @@ from typing import Any
 import numpy as np
 from answers import ANSWERS, ASSIGNMENTS, Answer
 
-from bandit_agents.running.groups import players
+from bandit_agents.running.players import Players
 from bandit_envs.grading import Task, read_assignment
 from bandit_envs.grading.by_histories import fault_in
 from bandit_envs.grading.by_regret import RegretJudge
-from bandit_envs.grading.playing import play_for_histories, play_for_regret, setting_for
+from bandit_envs.grading.playing import (
+    play_for_histories,
+    play_for_regret,
+    reference_of,
+    setting_for,
+)
 from bandit_envs.grading.shadows import Shadows
 
 RESAMPLES = 100_000
@@ -35,7 +40,9 @@ def tasks_of(folder: str, class_name: str) -> list[Task]:
 def players_of(answer: Answer, task: Task, seed: int) -> Any:
     namespace: dict[str, Any] = {"__name__": __name__}
     exec(answer.source, namespace)
-    return players(namespace[answer.class_name], answer.name, setting_for(task, seed))
+    setting = setting_for(task, seed)
+    players = Players(namespace[answer.class_name], answer.name, setting.spec, setting.batch)
+    return players.start(setting.seeds, together=True)
 
 
 def algorithm_passes(answers: list[Answer], seeds: int) -> np.ndarray:
@@ -43,7 +50,7 @@ def algorithm_passes(answers: list[Answer], seeds: int) -> np.ndarray:
     passes = np.ones((len(answers), seeds), bool)
     for task in tasks_of(answers[0].folder, answers[0].class_name):
         if task.rules.kind != "regret":
-            shadows = Shadows(task)
+            shadows = Shadows(task, reference_of(task))
             for (row, seed), _ in np.ndenumerate(passes):
                 histories = play_for_histories(
                     task, seed, players_of(answers[row], task, seed), True

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import gymnasium as gym
+import jax
 import numpy as np
 from timing import best_times
 
@@ -98,7 +99,7 @@ def real_conditions(rows: int = 10_000) -> None:
 
     def at_once() -> None:
         agent.learn(arms, clicks)
-        agent.state.mean.block_until_ready()
+        jax.block_until_ready(agent.state)
 
     def one_by_one(agent: Any) -> None:
         for arm, click in zip(arms.tolist(), clicks.tolist(), strict=True):

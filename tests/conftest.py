@@ -116,12 +116,10 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(autouse=True)
 def forget_programs_before_the_mappings_run_out():
-    """Linux allows a process 65,530 memory mappings, and each compiled program takes about 200."""
+    """The tests' own jitted functions add up, and Linux allows 65,530 memory mappings."""
     yield
     maps, jax = Path("/proc/self/maps"), sys.modules.get("jax")
     is_due = jax and next(_TESTS_RUN) % 10 == 0 and maps.exists()
     if is_due and maps.read_bytes().count(b"\n") > 40_000:
         jax.clear_caches()
-        if compiling := sys.modules.get("bandit_envs.simulation.engine._fast.compiling"):
-            compiling._cache.clear()
         gc.collect()

@@ -1,3 +1,4 @@
+from . import ops as ops
 from .algorithms.ab_test import ABTest as ABTest
 from .algorithms.adaptive_gittins import AdaptiveGittins as AdaptiveGittins
 from .algorithms.decayed_epsilon_greedy import DecayedEpsilonGreedy as DecayedEpsilonGreedy

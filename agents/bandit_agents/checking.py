@@ -1,6 +1,6 @@
 """`check_agent`: try an agent on an easy problem."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,12 +8,13 @@ import numpy as np
 
 from bandit_agents.checks.watching import USES_OTHER_RANDOMNESS, Watch
 from bandit_agents.errors import AgentError
+from bandit_agents.forms import is_jax_agent
 from bandit_agents.naming import label
 from bandit_agents.protocol import Agent, Spec
-from bandit_agents.running.forms import as_agent, is_jax_agent
-from bandit_agents.running.jax_runs import JaxRuns
-from bandit_agents.running.loop import Player, play
-from bandit_agents.running.python_runs import PythonRun, one_at_a_time
+from bandit_agents.running.jax_player import Program
+from bandit_agents.running.loop import Game, Player
+from bandit_agents.running.players import as_agent
+from bandit_agents.running.python_player import PythonPlayer, SideBySide, one_at_a_time
 from bandit_agents.running.seeds import run_seeds
 
 _ARMS, _STEPS, _RUNS = 4, 1_000, 12
@@ -40,9 +41,9 @@ def check_agent(agent: Any, name: str | None = None) -> None:
     """
     name = name or label(agent)
     agent = as_agent(agent, name)
-    arms = np.array(list((_jax_runs if is_jax_agent(agent) else _python_runs)(agent, name)))
-    good_arms = np.arange(_RUNS)[:, None] % _ARMS
-    share = np.mean(arms[:, _STEPS // 2 :] == good_arms)
+    arms = (_jax_runs if is_jax_agent(agent) else _python_runs)(agent, name)
+    good_arms = np.arange(_RUNS) % _ARMS
+    share = np.mean(arms[_STEPS // 2 :] == good_arms)
     if share < _ENOUGH:
         raise AgentError(
             f"{name} does not learn an easy problem. Of {_ARMS} arms, one pays {_GOOD:.0%} of the "
@@ -54,51 +55,42 @@ def check_agent(agent: Any, name: str | None = None) -> None:
 
 
 class _EasyProblem:
-    """A minimal env for the loop. Which arm is the good one changes from run to run."""
+    """Some runs side by side. Which arm is the good one changes from run to run."""
 
-    def reset(self, seed: int) -> tuple[np.ndarray, dict[str, Any]]:
-        self._good_arm, self._rng = seed % _ARMS, np.random.default_rng(seed)
-        return np.ones(1, np.float32), {}
+    def reset(self, runs: range) -> np.ndarray:
+        self._good_arms, self._rng = np.array(runs) % _ARMS, np.random.default_rng(runs.start)
+        return np.ones((len(runs), 1), np.float32)
 
-    def step(self, arm: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        click = self._rng.random() < (_GOOD if arm == self._good_arm else _POOR)
-        return np.ones(1, np.float32), float(click), False, False, {}
-
-
-def _arms(agent: Player, run: int) -> np.ndarray:
-    return np.concatenate([steps.arms[:, 0] for steps in play(agent, _EasyProblem(), run, _STEPS)])
+    def step(self, arms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        rates = np.where(arms == self._good_arms, _GOOD, _POOR)
+        clicks = self._rng.random(len(arms)) < rates
+        return np.ones((len(arms), 1), np.float32), clicks.astype(float), _GOOD - rates
 
 
-def _jax_runs(agent: Agent, name: str) -> Iterator[np.ndarray]:
-    player = JaxRuns(agent, name, Spec(_ARMS, _STEPS))
-    for run, seed in enumerate(_SEEDS):
-        yield _arms(_Alone(player.start(seed[None])), run)
-        player.check_no_nan()
+def _arms(player: Player, runs: range) -> np.ndarray:
+    """The arms that a player chooses in these runs, as [steps, runs]."""
+    game = Game(player, _EasyProblem(), runs, len(runs))
+    return np.concatenate([steps.arms for steps in game.play(_STEPS)])
 
 
-class _Alone:
-    """Lets a player that takes arrays of runs play a single run with plain values."""
-
-    def __init__(self, player: Player) -> None:
-        self._player = player
-
-    def act(self, obs: np.ndarray) -> int:
-        return self._player.act(obs[None]).item()
-
-    def update(self, obs: np.ndarray, arm: int, reward: float) -> None:
-        self._player.update(obs[None], np.array([arm]), np.array([reward]))
+def _jax_runs(agent: Agent, name: str) -> np.ndarray:
+    player = Program.of(agent, name, Spec(_ARMS, _STEPS)).player(_SEEDS)
+    arms = _arms(player, range(_RUNS))
+    player.check_no_nan()
+    return arms
 
 
-def _python_runs(factory: Callable[..., Any], name: str) -> Iterator[np.ndarray]:
-    start, watch = partial(PythonRun, factory, name, _ARMS, _STEPS), Watch(name)
+def _python_runs(factory: Callable[..., Any], name: str) -> np.ndarray:
+    start, watch = partial(PythonPlayer, factory, name, _ARMS, _STEPS, 1), Watch(name)
     runs = []
     for run, player in enumerate(one_at_a_time(start, _SEEDS.tolist())):
         watch.started(player.inner)
-        runs.append(_arms(player, run))
+        runs.append(_arms(SideBySide([player]), range(run, run + 1)))
         watch.finished(player.inner)
-    if watch.used_global_randomness or (runs[0] != _arms(start(int(_SEEDS[0])), 0)).any():
+    again = _arms(SideBySide([start(int(_SEEDS[0]))]), range(1))
+    if watch.used_global_randomness or (runs[0] != again).any():
         raise AgentError(
             f"{name}: {USES_OTHER_RANDOMNESS} If you do, look for a list or array on the class or "
             "module, which one run leaves to the next: make it in __init__."
         )
-    return iter(runs)
+    return np.hstack(runs)

@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from bandit_agents.naming import class_name
+
 _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 #: Compiled code, such as NumPy's random generators, has relative paths.
 _LIBRARY_FILE = re.compile(r"\.(pyx|pxd|pxi)$|^<frozen |[/\\](site|dist)-packages[/\\]")
@@ -111,4 +113,30 @@ def nan_in_state(name: str, where: str) -> AgentError:
     return AgentError(
         f"{name}: there is NaN in {where}. The usual cause is 0 / 0 for an arm that was never "
         "played: divide by maximum(pulls, 1), or choose with where(pulls > 0, ...)."
+    )
+
+
+def needs_unit_rewards(agent: object) -> bool:
+    """Whether the agent assumes rewards from 0 to 1.
+
+    Such an agent has the attribute ``for_other_rewards``, which names an agent to use instead.
+    """
+    return getattr(agent, "for_other_rewards", None) is not None
+
+
+def require_unit_rewards(agent: object, reward_range: tuple[float, float] | None) -> None:
+    """Raise `AgentError` if the agent assumes rewards from 0 to 1, and this range is wider.
+
+    ``reward_range`` is the range that the environment states, or that it has just paid.
+    """
+    low, high = reward_range or (0, 1)
+    if needs_unit_rewards(agent) and (low < 0 or high > 1):
+        paid = f"{low:g}" if low == high else f"from {low:g} to {high:g}"
+        raise wrong_rewards(agent, paid)
+
+
+def wrong_rewards(agent: object, paid: str) -> AgentError:
+    return AgentError(
+        f"{class_name(agent)} assumes rewards from 0 to 1, but this environment pays {paid}. "
+        f"Use {getattr(agent, 'for_other_rewards', None)} instead."
     )

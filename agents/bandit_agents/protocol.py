@@ -14,6 +14,7 @@ Belief: TypeAlias = dict[str, Any]
 
 #: The horizon of a run whose end is not known.
 NO_HORIZON = 10**9
+MAX_ARMS = 10_000
 
 
 @jax.tree_util.register_static
@@ -53,12 +54,6 @@ class Agent(Protocol):
       probability with which the arm was chosen, from ``probabilities``.
     - ``needs_horizon = True`` makes `Stepper` insist on a horizon.
     - ``for_other_rewards = "Name"`` refuses rewards outside 0 to 1, and suggests that agent.
-    - ``self_contained = True``, on an Equinox module, promises that the methods read nothing but
-      their arguments and the module's fields, and that each float field may be a traced value.
-      ``compare`` then reuses a compiled program without tracing the agent again. The promise is
-      not inherited, since a subclass may break it.
-      If such an agent's state has a field ``all_pulls``, with every pull of each arm counted,
-      ``compare`` reads that and does not count them again.
     """
 
     def init(self, key: Key, spec: Spec) -> Any:

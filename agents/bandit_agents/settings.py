@@ -5,11 +5,14 @@ import math
 from collections.abc import Callable
 from numbers import Real
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeAlias
 
 import equinox as eqx
 import jax
 import numpy as np
+
+#: None, in a setting that `bandit_agents.estimates.scale` fills in before a method reads it.
+Automatic: TypeAlias = Any
 
 _FLOAT32 = np.finfo(np.float32)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from bandit_agents.checks.tracing import check_traces
 from bandit_agents.peers.other_names import adapt
-from bandit_agents.running.forms import as_agent, is_jax_agent
+from bandit_agents.running.players import as_agent, is_jax_agent
 from bandit_agents.settings import textbook_settings
 from bandit_envs.grading.rules import File, Rules, checked
 from bandit_envs.problems import Problem, make_problem, option_names

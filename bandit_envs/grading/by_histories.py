@@ -10,16 +10,17 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from bandit_agents.running.groups import Setting, players
 from bandit_agents.running.loop import Player
-from bandit_agents.running.python_runs import SharesState
+from bandit_agents.running.python_player import SharesState
 from bandit_envs.grading import bets
 from bandit_envs.grading.assignment import Task
 from bandit_envs.grading.grades import Start, TaskGrade
 from bandit_envs.grading.history_text import describe, listed, percentages
 from bandit_envs.grading.playing import (
     Histories,
+    Setting,
     play_for_histories,
+    reference_of,
     replay,
     seeds_for,
     setting_for,
@@ -35,7 +36,8 @@ _SURE = 1e-5  # a p-value that chance seldom gives, among some thousand tests
 
 class HistoryJudge:
     def __init__(self, task: Task, seed: int) -> None:
-        self.task, self._seed, self._shadows = task, seed, Shadows(task)
+        self.task, self._seed, self._reference = task, seed, reference_of(task)
+        self._shadows = Shadows(task, self._reference)
         try:
             own = self.grade(self._start_reference, together=True)
         except SharesState:
@@ -63,7 +65,7 @@ class HistoryJudge:
 
     @contextlib.contextmanager
     def _start_reference(self, setting: Setting) -> Iterator[Iterator[Player]]:
-        yield players(self.task.reference, str(self.task.rules.reference), setting)
+        yield self._reference.start(setting.seeds, setting.together)
 
     def _example(self, start: Start, histories: Histories, shares: np.ndarray) -> str:
         """The shortest history after which many new agents choose unlike the reference.

@@ -4,11 +4,10 @@ import threading
 
 import numpy as np
 
-from bandit_agents.running.groups import players
-from bandit_agents.running.python_runs import SharesState
+from bandit_agents.running.python_player import SharesState
 from bandit_envs.grading.assignment import Task
 from bandit_envs.grading.grades import Start, TaskGrade
-from bandit_envs.grading.playing import play_for_regret, setting_for
+from bandit_envs.grading.playing import play_for_regret, reference_of, seeds_for, setting_for
 from bandit_envs.grading.rules import Rules
 from bandit_envs.simulation.engine.tally import AgentResults
 
@@ -40,9 +39,7 @@ class RegretJudge:
         task, seed = self.task, self._seed
         with self._lock:
             if task.rules.reference and together not in self._results:
-                group = players(
-                    task.reference, task.rules.reference, setting_for(task, seed, together)
-                )
+                group = reference_of(task).start(seeds_for(task, seed, "agent"), together)
                 self._results[together] = play_for_regret(task, seed, group, together)
         return self._results.get(together)
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from bandit_agents.coursework.loading import Code, changes_later
+from bandit_envs.grading.coursework.loading import Code, changes_later
 from bandit_envs.grading.rules import Rules
 
 #: At most this many of one student's files are tried on a task.

@@ -10,16 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from bandit_agents.coursework.loading import Code
-from bandit_agents.running.groups import Setting
 from bandit_agents.running.loop import Player
-from bandit_agents.running.python_runs import SharesState
+from bandit_agents.running.python_player import SharesState
 from bandit_envs.grading.assignment import Assignment, Task, read_assignment
 from bandit_envs.grading.by_histories import HistoryJudge
 from bandit_envs.grading.by_regret import RegretJudge
 from bandit_envs.grading.candidates import Work, is_draft
+from bandit_envs.grading.coursework.loading import Code
 from bandit_envs.grading.downloads import Submission
 from bandit_envs.grading.grades import Grade, TaskGrade
+from bandit_envs.grading.playing import Setting
 from bandit_envs.grading.process import SubmissionFailed, SubmissionProcess
 from bandit_envs.grading.submissions import find_submissions
 from bandit_envs.grading.uploads import Refused, Unpacking, plain_name

@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from bandit_agents.running.groups import Setting
 from bandit_agents.running.loop import Player
+from bandit_envs.grading.playing import Setting
 from bandit_envs.grading.rules import Rules
 
 #: Starts a student's agent in a setting, and gives its players.

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandit_agents.running.groups import Setting
-from bandit_agents.running.loop import Player, Steps, play
+from bandit_agents.running.loop import Game, Player, Steps
+from bandit_agents.running.players import Players
 from bandit_agents.running.seeds import run_seeds
 from bandit_envs.grading.assignment import Task
 from bandit_envs.gymnasium_env import BanditVectorEnv
@@ -27,10 +27,24 @@ class Histories:
         return Histories(self.observations[:, runs], self.arms[:, runs], self.rewards[:, runs])
 
 
-def setting_for(task: Task, seed: int, together: bool = True) -> Setting:
+class Setting(NamedTuple):
     """All that a submission is told."""
+
+    spec: dict[str, Any]  # the fields of a `Spec`, as a dict because importing it loads JAX
+    seeds: list[int]  # one for each run
+    together: bool  # whether all runs take each step together, which is faster across a pipe
+    steps: int  # how many to play, which may be fewer than the horizon
+    batch: int
+
+
+def setting_for(task: Task, seed: int, together: bool = True) -> Setting:
     spec, seeds = asdict(spec_of(task.problem)), seeds_for(task, seed, "agent")
     return Setting(spec, seeds, together, task.steps, task.rules.batch)
+
+
+def reference_of(task: Task) -> Players:
+    spec = asdict(spec_of(task.problem))
+    return Players(task.reference, str(task.rules.reference), spec, task.rules.batch)
 
 
 def seeds_for(task: Task, seed: int, purpose: str, runs: int | None = None) -> list[int]:
@@ -82,16 +96,17 @@ class _TaskEnv:
             self._order = np.random.default_rng(seed).permuted(self._order, axis=1)
         self.observations: list[np.ndarray] = []
 
-    def reset(self, seed: int) -> Any:
-        return self._kept(self._env.reset(seed=seed))
+    def reset(self, seed: int) -> np.ndarray:
+        return self._kept(self._env.reset(seed=seed)[0])
 
-    def step(self, arms: np.ndarray) -> Any:
-        return self._kept(self._env.step(self._order[self._runs, arms]))
+    def step(self, arms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        obs, rewards, _, _, info = self._env.step(self._order[self._runs, arms])
+        return self._kept(obs), rewards, info["regret"]
 
-    def _kept(self, answer: Any) -> Any:
+    def _kept(self, obs: np.ndarray) -> np.ndarray:
         if self._keeps:
-            self.observations.append(answer[0].copy())
-        return answer
+            self.observations.append(obs.copy())
+        return obs
 
 
 def _play(
@@ -107,4 +122,8 @@ def _play(
     envs = BanditVectorEnv(task.problem, size)
     for first, player in zip(range(0, runs, size), players, strict=False):
         env = _TaskEnv(envs, task, orders[first])
-        yield range(first, first + size), play(player, env, visitors[first], task.steps, size), env
+        yield (
+            range(first, first + size),
+            Game(player, env, visitors[first], size).play(task.steps),
+            env,
+        )

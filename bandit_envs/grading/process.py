@@ -16,11 +16,11 @@ from typing import Self
 import numpy as np
 import psutil
 
-from bandit_agents.coursework.loading import Code
-from bandit_agents.running.groups import Setting
-from bandit_agents.running.python_runs import SharesState
+from bandit_agents.running.python_player import SharesState
 from bandit_envs.grading.assignment import Task
 from bandit_envs.grading.candidates import working_folder
+from bandit_envs.grading.coursework.loading import Code
+from bandit_envs.grading.playing import Setting
 
 MOST_OUTPUT = 200_000_000  # bytes that a submission may print, which only an endless loop does
 _KEPT_OUTPUT = 1_000_000  # bytes of it on the disk, after which they are thrown away
@@ -54,7 +54,7 @@ class SubmissionProcess:
             "methods": rules.methods and rules.methods.model_dump(),
             "allows_built_in": task.allows_built_in,
         }
-        self._first_request = code, wanted, setting
+        self._first_request = tuple(code), wanted, setting._asdict()
         self._mark, self._last_step, self._printed = uuid.uuid4().hex, (b"", b""), 0
         self._broken_limit: str | None = None
         self._finished = threading.Event()

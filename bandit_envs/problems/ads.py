@@ -50,7 +50,6 @@ class Ads(Problem):
     clicks: np.ndarray
     column_means: np.ndarray
     shuffle: bool
-    self_contained = True
 
     @classmethod
     def create(

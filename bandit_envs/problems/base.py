@@ -56,11 +56,6 @@ class Problem:
     compilation. All other fields must be hashable. Methods must be pure: they return new values,
     and change nothing in place.
 
-    Setting ``self_contained = True`` on the class promises that its methods read only their
-    arguments and the fields, and do not depend on names such as the labels. ``compare`` then reuses
-    a compiled program without tracing the problem again. The promise is not inherited, since a
-    subclass may break it.
-
     Args:
         labels: a name for each arm.
         horizon: the number of steps in an episode.
@@ -216,9 +211,12 @@ class Problem:
         return self
 
 
-def says_self_contained(value: object) -> bool:
-    """Whether the value's own class sets ``self_contained``. Inheriting it does not count."""
-    return vars(type(value)).get("self_contained", False)
+def is_built_in(value: object) -> bool:
+    """Whether a problem or an env is of our own class, so that its fields tell all that it does.
+
+    A user's code may read a global that has changed since, so it has to be traced again.
+    """
+    return type(value).__module__.startswith("bandit_envs.")
 
 
 def name_of(problem: Problem) -> str:

@@ -27,7 +27,6 @@ class Bernoulli(Problem):
 
     rates: np.ndarray | None = None
     prior: np.ndarray | None = None  # if both are None, the rates are drawn uniformly
-    self_contained = True
 
     @classmethod
     def create(

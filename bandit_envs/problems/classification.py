@@ -44,7 +44,6 @@ class Classification(Problem):
 
     features: np.ndarray
     classes: np.ndarray
-    self_contained = True
 
     @classmethod
     def create(

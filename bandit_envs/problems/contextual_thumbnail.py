@@ -35,7 +35,6 @@ class ContextualThumbnail(Problem):
 
     click_rates: np.ndarray
     kinds: np.ndarray  # the observation of each kind
-    self_contained = True
 
     @classmethod
     def create(

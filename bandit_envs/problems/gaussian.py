@@ -29,7 +29,6 @@ class Gaussian(Problem):
     first_means: np.ndarray | None
     noise: np.ndarray
     drift: np.ndarray | None
-    self_contained = True
 
     @classmethod
     def create(

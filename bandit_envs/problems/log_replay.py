@@ -59,7 +59,6 @@ class LogReplay(Problem):
     count_bits: np.ndarray | None = None
     # This is set if the rewards are resampled:
     ticket_limits: np.ndarray | None = None
-    self_contained = True
 
     @classmethod
     def create(

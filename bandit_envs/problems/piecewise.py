@@ -36,7 +36,6 @@ class Piecewise(Problem):
 
     rates: np.ndarray  # a row for each segment, and a column for each arm
     change_points: np.ndarray  # the pulls made before each later segment
-    self_contained = True
 
     @classmethod
     def create(

@@ -59,7 +59,6 @@ class Thumbnail(Problem):
     click_rates: np.ndarray
     #: If the rates are uncertain, each episode multiplies them by a random row of this table.
     factors: np.ndarray | None = None
-    self_contained = True
 
     @classmethod
     def create(

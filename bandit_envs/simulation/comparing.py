@@ -5,15 +5,16 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Generator, Iterable, Mapping, Sequence
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from bandit_agents.running.batched import LARGEST_BATCH, Batched
-from bandit_agents.running.forms import is_jax_agent
+from bandit_agents.forms import is_jax_agent
+from bandit_agents.running.batched import LARGEST_BATCH, in_batches
 from bandit_envs.problems.options import whole_number
-from bandit_envs.simulation.engine import drawn_ahead, host
+from bandit_envs.simulation.engine import drawn_ahead, jax_on_host
 from bandit_envs.simulation.engine.choosing import ENGINES, run_compiled
 from bandit_envs.simulation.engine.progress import Report, Tracker
 from bandit_envs.simulation.engine.python_agents import PythonJob
@@ -76,8 +77,8 @@ def compare(
     with contextlib.ExitStack() as stack:
         tracker = stack.enter_context(Tracker(len(named) * runs * spec.horizon, progress))
         for name, agent in named.items():
-            if is_jax_agent(agent) and batch > 1:
-                agent = Batched(agent, batch)
+            if is_jax_agent(agent):
+                agent = in_batches(agent, batch)
             if is_jax_agent(agent) and environment.jax_env:
                 means = problem.fixed_means if problem else None
                 tallies[name] = Tally(name, steps, runs, spec.num_arms, means)
@@ -86,10 +87,11 @@ def compare(
                 tallies[name] = tally = Tally(name, steps, runs, spec.num_arms)
                 new_env, report = environment.new_host_env, tracker.report
                 if is_jax_agent(agent):
-                    turns = host.jax_runs(agent, new_env, spec, seed, tally, report)
+                    turns = jax_on_host.jax_runs(agent, new_env, spec, seed, tally, report)
                 else:
-                    ahead = bool(problem and engine == "tuned" and drawn_ahead.is_possible(problem))
-                    job = PythonJob(agent, new_env, spec.horizon, batch, seed, problem, ahead)
+                    if problem and engine == "tuned" and drawn_ahead.is_possible(problem):
+                        new_env = partial(drawn_ahead.DrawnAhead, problem)
+                    job = PythonJob(agent, new_env, spec.horizon, batch, seed, problem)
                     turns = _python_runs(job, tally, report, workers)
                 on_host.append(stack.enter_context(contextlib.closing(turns)))
             # A problem draws its visitors with JAX for one form of agent, and NumPy for the other.

@@ -14,15 +14,15 @@ import gymnasium as gym
 from bandit_agents.checks.shared_state import generators_of
 from bandit_agents.protocol import Spec
 from bandit_agents.running import spaces
+from bandit_agents.running.step import JaxEnv
 from bandit_envs.gymnasium_env import BanditEnv
 from bandit_envs.problems import PROBLEMS, Problem, make_problem, name_of
 from bandit_envs.problems.making import has_one_order
 from bandit_envs.problems.options import arm_labels, whole_number
 from bandit_envs.problems.registry import is_problem, look_up
 from bandit_envs.simulation.description import Description, option_lines
-from bandit_envs.simulation.engine.host_envs import FreshEnv
+from bandit_envs.simulation.engine.host_envs import FreshEnv, ProblemOnHost
 from bandit_envs.simulation.engine.jax_envs import GymnaxEnv, OnHost, ProblemEnv, spec_of
-from bandit_envs.simulation.engine.step import JaxEnv
 from bandit_envs.simulation.fingerprints import fingerprint, settings_of
 from bandit_envs.text import unknown
 
@@ -113,7 +113,7 @@ def _from_problem(problem: Problem) -> Environment:
         one_order=has_one_order(problem),
         fingerprint=fingerprint(problem),
     )
-    new_host_env = functools.partial(BanditEnv, problem)
+    new_host_env = functools.partial(ProblemOnHost, problem)
     return Environment(description, spec_of(problem), new_host_env, ProblemEnv(problem), problem)
 
 

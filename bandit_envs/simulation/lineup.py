@@ -6,7 +6,7 @@ from typing import Any
 
 import bandit_agents as agents
 from bandit_agents.naming import label, unused_name
-from bandit_agents.running.forms import as_agent
+from bandit_agents.running.players import as_agent
 from bandit_envs.problems import Problem
 
 _MOST_FEATURES = 100  # of another's env, for the linear agents, whose work grows with their square

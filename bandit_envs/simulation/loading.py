@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bandit_agents import AGENTS
-from bandit_agents.running.forms import is_jax_class
+from bandit_agents.forms import is_jax_class
 from bandit_agents.settings import textbook_settings
 from bandit_agents.user_files import load_module
 from bandit_envs.problems.registry import defined_in

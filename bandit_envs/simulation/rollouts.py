@@ -7,16 +7,16 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import stop_recomputation
-from bandit_agents._fast.transforms import scan_runs
-from bandit_agents.checks.assumptions import needs_unit_rewards, wrong_rewards
+from bandit_agents._fast.hints import stop_recomputation
+from bandit_agents._fast.transforms import with_fast_hashes
 from bandit_agents.checks.tracing import Checked
+from bandit_agents.errors import needs_unit_rewards, wrong_rewards
 from bandit_agents.protocol import Agent
-from bandit_agents.running.reuse import compiled_by_content, is_number, is_self_contained
-from bandit_envs.problems.base import says_self_contained
+from bandit_agents.running.reuse import call_compiled, is_built_in, is_number, reused
+from bandit_agents.running.step import Keys, Outcome, Run, keys_at, start, step
+from bandit_envs.problems import base
 from bandit_envs.problems.options import whole_number
 from bandit_envs.simulation.engine.jax_envs import GymnaxEnv
-from bandit_envs.simulation.engine.step import Keys, Outcome, Run, keys_at, start, step
 
 
 class Trajectory(NamedTuple):
@@ -57,11 +57,16 @@ def rollout(
     if horizon is None and not isinstance(params.max_steps_in_episode, jax.core.Tracer):
         horizon = int(params.max_steps_in_episode)
     horizon = None if horizon is None else whole_number("horizon", horizon)
-    is_reusable = is_self_contained(agent) and all(map(is_number, jax.tree.leaves(agent)))
-    if is_reusable and says_self_contained(env) and says_self_contained(env.problem):
-        return _compiled_play(agent, env, params, key, horizon)
+
+    def play(agent: Agent, params: Any, key: Array) -> Trajectory:
+        return _play(agent, env, params, key, horizon)
+
+    leaves, structure = jax.tree.flatten(agent)
+    is_ours = is_built_in(agent) and base.is_built_in(env) and base.is_built_in(env.problem)
+    if is_ours and all(map(is_number, leaves)):
+        return reused((rollout, structure, env, horizon), lambda: jax.jit(play))(agent, params, key)
     # Anything else may read a global that has changed, so it is traced again.
-    return compiled_by_content(lambda key: _play(agent, env, params, key, horizon), key)
+    return call_compiled(lambda key: play(agent, params, key), key)
 
 
 class _ComputedOnce(Checked):
@@ -70,8 +75,10 @@ class _ComputedOnce(Checked):
     def act(self, key: Array, state: Any, obs: Array) -> Array:
         return stop_recomputation(super().act(key, state, obs))
 
-    def update(self, state: Any, obs: Array, arm: Array, reward: Array, *more: Array) -> Any:
-        return super().update(state, obs, arm, stop_recomputation(jnp.float32(reward)), *more)
+    def update(
+        self, state: Any, obs: Array, arm: Array, reward: Array, propensity: Any = None
+    ) -> Any:
+        return super().update(state, obs, arm, stop_recomputation(jnp.float32(reward)), propensity)
 
 
 def _play(agent: Agent, env: Any, params: Any, key: Array, horizon: int | None) -> Trajectory:
@@ -85,14 +92,12 @@ def _play(agent: Agent, env: Any, params: Any, key: Array, horizon: int | None) 
         return step(checked, env, keys_at(Keys(*words), time + 1), time, run)
 
     first = start(checked, env, keys_at(Keys(*words), 0))
-    last, (seen, arms, rewards, regret) = scan_runs(one_step, first, env.spec.horizon)
+    times = jnp.arange(env.spec.horizon, dtype=jnp.int32)
+    last, (seen, arms, rewards, regret) = jax.lax.scan(with_fast_hashes(one_step), first, times)
     if env.spec.reward_range is None and needs_unit_rewards(agent):
         outside = ((rewards < 0) | (rewards > 1)).any()
         arms, rewards = eqx.error_if((arms, rewards), outside, str(wrong_rewards(agent, "others")))
     return Trajectory(seen, arms, rewards, regret, last.agent)
-
-
-_compiled_play = jax.jit(_play, static_argnums=(1, 4))
 
 
 def _episode_length(env: Any, params: Any, words: Array) -> tuple[int, Array]:

@@ -9,9 +9,8 @@ from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+from bandit_agents.forms import is_jax_agent, meaning_of
 from bandit_agents.naming import label, settings_label, unused_name
-from bandit_agents.running.forms import is_jax_agent
-from bandit_agents.running.python_runs import meaning_of
 from bandit_envs.look import notebooks
 from bandit_envs.problems import option_names
 from bandit_envs.problems.registry import is_problem, look_up

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from bandit_agents import AgentError, Softmax, check_agent
-from bandit_agents.running.python_runs import build
+from bandit_agents.forms import build
 from bandit_envs.experiments import compare
 
 

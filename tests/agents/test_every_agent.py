@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from bandit_agents import AGENTS, Batched, Spec, ThompsonSampling, check_agent
-from bandit_agents.checks.assumptions import needs_unit_rewards
+from bandit_agents.errors import needs_unit_rewards
 from bandit_envs.experiments import compare
 
 RATES = np.array([0.1, 0.6, 0.3, 0.2])

@@ -8,8 +8,8 @@ from scipy import optimize, special
 
 import bandit_agents as agents
 from bandit_agents import Spec, Stepper
-from bandit_agents.algorithms.gittins import gittins_index
-from bandit_agents.estimates.divergence import largest_rate_within
+from bandit_agents.estimates.index import gittins_index
+from bandit_agents.ops import largest_rate_within
 
 KEY, OBS = jax.random.key(0), np.ones(1, np.float32)
 
@@ -49,9 +49,23 @@ def test_policy_after_a_click_a_miss_and_a_click(agent, expected):
     assert shares(agent, [0, 1, 2], [1, 0, 1]) == pytest.approx(expected, abs=0.01)
 
 
+@pytest.mark.parametrize(
+    "name", ["greedy", "epsilon-greedy", "decayed-epsilon-greedy", "softmax", "ucb1", "thompson"]
+)
+def test_on_clicks_the_state_is_the_step_the_pulls_and_the_sums(name):
+    state = after(agents.AGENTS[name](), Spec(2, 10_000), np.ones((3, 1)), [0, 1, 1], [1, 0, 1])
+    assert [leaf.tolist() for leaf in jax.tree.leaves(state)] == [4, [1, 2], [1, 1]]
+
+
+def test_a_constant_step_size_starts_from_the_first_reward_in_any_unit():
+    agent = agents.Greedy(step_size=0.5)
+    state = after(agent, Spec(2, 9, reward_range=None), np.ones((2, 1)), [0, 0], [40, 20])
+    assert agent.belief(state, OBS)["estimate"].tolist() == [30, np.inf]
+
+
 def test_a_constant_step_size_fades_the_initial_value():
     agent = agents.Greedy(initial_value=5, step_size=0.5)
-    assert after(agent, Spec(2, 9), np.ones((2, 1)), [0, 0], [1, 0]).mean.tolist() == [1.5, 5]
+    assert after(agent, Spec(2, 9), np.ones((2, 1)), [0, 0], [1, 0]).means(5).tolist() == [1.5, 5]
 
 
 def test_ab_test_keeps_its_winner_whatever_it_pays():
@@ -103,6 +117,7 @@ def test_sliding_window_counts_the_last_steps(window):
     rng = np.random.default_rng(0)
     arms, rewards = rng.integers(3, size=12_000), rng.integers(2, size=12_000)
     state = after(agents.SlidingWindowUCB(window), Spec(3, 12_000), arms[:, None], arms, rewards)
+    state = state.inner
     assert state.pulls.tolist() == np.bincount(arms[-window:], minlength=3).tolist()
     assert (
         state.rewards.value.tolist() == np.bincount(arms[-window:], rewards[-window:], 3).tolist()
@@ -111,6 +126,7 @@ def test_sliding_window_counts_the_last_steps(window):
 
 def test_discounting():
     state = after(agents.DiscountedUCB(0.5), Spec(2, 9), np.ones((3, 1)), [0, 0, 1], [1, 0, 1])
+    state = state.inner
     assert (state.pulls.value.tolist(), state.rewards.value.tolist()) == ([0.75, 1], [0.25, 1])
 
 
@@ -122,7 +138,7 @@ def test_counts_stay_exact_past_float32():
         lambda _, state: agent.update(state, OBS, 0, 1.0),
         agent.init(KEY, Spec(2, steps)),
     )
-    assert (state.pulls[0], state.counts.total[0], state.mean[0]) == (steps, steps, 1)
+    assert (state.pulls[0], state.sums[0], state.means()[0]) == (steps, steps, 1)
 
 
 @pytest.mark.thorough
@@ -131,7 +147,7 @@ def test_regressions_stay_accurate_for_a_million_steps():
     x = np.c_[np.eye(3)[rng.integers(3, size=steps)], rng.normal(2, 3, steps), np.ones(steps)]
     arms = (rng.random(steps) < 0.01).astype(int)
     rewards = x @ [0.1, 0.5, 0.2, 0.03, 0.1] + rng.normal(size=steps)  # x is collinear
-    state = after(agents.LinUCB(1), Spec(2, steps, (5,), None), x, arms, rewards).regressions
+    state = after(agents.LinUCB(1), Spec(2, steps, (5,), None), x, arms, rewards).inner
     for arm in (0, 1):
         own = x[arms == arm]
         inverse = np.linalg.inv(np.eye(5) + own.T @ own)

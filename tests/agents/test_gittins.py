@@ -13,8 +13,6 @@ from bandit_envs.problems import make_problem
 
 
 class NoHorizon(Gittins):
-    self_contained = True
-
     def init(self, key, spec):
         return super().init(key, dataclasses.replace(spec, horizon=NO_HORIZON))
 

@@ -209,6 +209,12 @@ def test_a_report_with_its_clicks_first_is_no_change_of_rates(awaited):
     assert stepper.state.changes == 0
 
 
+def test_an_ab_test_lets_the_arms_that_a_log_lacks_catch_up():
+    stepper = Stepper(agents.ABTest(), 3, horizon=1200)
+    stepper.learn([0] * 60, [0] * 60)
+    assert np.bincount([stepper.act() for _ in range(240)]).tolist() == [40, 100, 100]
+
+
 def test_an_ab_test_takes_each_arms_share_from_a_log_that_is_grouped_by_arm():
     stepper = Stepper(agents.ABTest(), 3, horizon=4000)
     stepper.learn([0] * 1000 + [1] * 1000, [0] * 2000)

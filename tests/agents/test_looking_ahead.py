@@ -9,8 +9,8 @@ import pytest
 
 import bandit_envs  # noqa: F401
 from bandit_agents import AGENTS, UCB1, EpsilonGreedy, Random, Stepper
-from bandit_agents.running.keys import key_words, step_key
-from bandit_agents.running.seeds import run_seeds
+from bandit_agents.running.seeds import key_words, run_seeds
+from bandit_agents.running.step import step_key
 
 
 class Plain:
@@ -124,7 +124,7 @@ def test_an_agent_that_refuses_a_reward_can_go_on():
     with pytest.raises(Exception, match="negative"):
         stepper.update(None, stepper.act(), -1)
     stepper.update(None, 0, 1)
-    assert (stepper.act(), stepper.state.pulls.tolist()) == (1, [1, 0])
+    assert (stepper.act(), stepper.state.inner.pulls.tolist()) == (1, [1, 0])
 
 
 def test_with_jit_disabled():

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bandit_agents._fast import choices
-from bandit_agents._fast.beta import sample_beta
-from bandit_agents._fast.normal import sample_normal
+from bandit_agents import ops
 from bandit_agents._fast.threefry import threefry
+from bandit_agents.ops import sample_beta, sample_normal
 
 KEYS = jax.random.split(jax.random.key(0), 50_000)
 SHAPES = [(0.5, 0.5), (0.2, 3), (1, 1), (1, 40), (2.5, 1.5), (30, 700), (4.5e4, 9.5e5)]
@@ -71,8 +70,8 @@ def test_choices_among_few_and_many_arms(arms):
 
     @jax.jit
     def draw(weights):
-        choose = jax.vmap(lambda k: (choices.random_arm(k, weights), choices.best_arm(k, weights)))
-        return *choose(KEYS), choices.first_best_arm(weights), choices.total(weights)
+        choose = jax.vmap(lambda k: (ops.random_arm(k, weights), ops.best_arm(k, weights)))
+        return *choose(KEYS), ops.best_arm(KEYS[0], weights, "first"), ops.total(weights)
 
     drawn, best, first, total = draw(weights)
     assert (first, total) == (weights.argmax(), weights.sum())
@@ -81,3 +80,24 @@ def test_choices_among_few_and_many_arms(arms):
         assert not counts[~possible].any()
         expected = wanted[possible].astype(float) * len(KEYS) / float(wanted.sum())
         assert possible.sum() == 1 or stats.chisquare(counts[possible], expected).pvalue > 1e-4
+
+
+@pytest.mark.parametrize("probability", [0, 0.03, 0.5, 1])
+def test_a_coin_and_the_draw_after_it_are_independent(probability):
+    def draw(key):
+        first, key = ops.flip_coin(key, probability)
+        second, key = ops.flip_coin(key, 0.5)
+        return 8 * first + 4 * second + ops.any_arm(key, 4)
+
+    counts = np.bincount(jax.jit(jax.vmap(draw))(KEYS), minlength=16)
+    expected = np.repeat([1 - probability, probability], 8) / 8 * len(KEYS)
+    assert not counts[expected == 0].any()
+    assert stats.chisquare(counts[expected > 0], expected[expected > 0]).pvalue > 1e-4
+
+
+def test_the_operations_take_what_a_user_would_pass():
+    assert ops.best_arm(KEYS[0], np.array([1, 3, 2])) == 1
+    assert ops.random_arm(jax.random.PRNGKey(0), [0, 0, 2]) == 2
+    assert ops.softmax(jnp.array([jnp.inf, 5, jnp.inf])).tolist() == [0.5, 0, 0.5]
+    with pytest.raises(ValueError, match="'random' or 'first'"):
+        ops.best_arm(KEYS[0], jnp.ones(2), "last")

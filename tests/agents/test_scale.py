@@ -7,7 +7,7 @@ import pytest
 
 import bandit_agents as agents
 from bandit_agents import AGENTS, Stepper
-from bandit_agents.checks.assumptions import needs_unit_rewards
+from bandit_agents.errors import needs_unit_rewards
 from bandit_agents.settings import textbook_settings
 from bandit_envs.experiments import compare
 from bandit_envs.problems.gaussian import Gaussian
@@ -65,7 +65,9 @@ def test_a_steady_arm_does_not_hide_a_better_noisy_one(agent):
 def test_gaussian_thompson_has_the_textbook_posterior_when_told():
     stepper = Stepper(agent := agents.GaussianThompson(prior_mean=1, prior_std=2, noise=4), 2)
     stepper.learn([0, 0], [10, 20])
-    assert np.ravel(agent.posterior(stepper.state)) == pytest.approx([34 / 6, 1, 4 / 6**0.5, 2])
+    assert np.ravel(agent.belief(stepper.state, None)["normal"]) == pytest.approx(
+        [34 / 6, 1, 4 / 6**0.5, 2]
+    )
 
 
 @pytest.mark.parametrize("agent", [agents.SlidingWindowUCB(), agents.DiscountedUCB()])
@@ -81,10 +83,10 @@ def test_the_default_window_holds_500_changes_of_reward(rate, window):
     stepper, rng = Stepper(agents.SlidingWindowUCB(), 2), np.random.default_rng(0)
     arms, rewards = rng.integers(2, size=60_000), rng.random(60_000) < rate
     stepper.learn(arms, rewards)
-    held = int(stepper.state.pulls.sum())
+    held = int(stepper.state.inner.pulls.sum())
     assert held == pytest.approx(window, rel=0.2)
     totals = np.bincount(arms[-held:], rewards[-held:])
-    assert stepper.state.rewards.value.tolist() == totals.tolist()
+    assert stepper.state.inner.rewards.value.tolist() == totals.tolist()
 
 
 @pytest.mark.parametrize("rate", [0.01, 0.3])

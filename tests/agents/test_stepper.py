@@ -50,6 +50,8 @@ def test_refusals():
         Stepper(LinUCB(), 2).act([0, 1, 0])
     with pytest.raises(ValueError, match="from gym"):
         Stepper(Random(), "ThumbnailBandit-v0")
+    with pytest.raises(ValueError, match="the limit is 10,000"):
+        Stepper(Random(), 10_001)
     with pytest.raises(ValueError, match="discrete"):
         Stepper(Random(), gym.make("Pendulum-v1"))
     with pytest.raises(ValueError, match="horizon="):

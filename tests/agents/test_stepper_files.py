@@ -14,8 +14,9 @@ from gymnasium import spaces
 
 import bandit_agents as agents
 from bandit_agents import AGENTS, Stepper
+from bandit_agents.running.stepper_files.names import names_of
 
-SAMPLES = Path(__file__).with_name("steppers_version_1")
+SAMPLES = Path(__file__).parent
 
 
 def make(name):
@@ -55,13 +56,45 @@ def test_a_restored_stepper_goes_on_exactly_as_the_original(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", AGENTS)
-@pytest.mark.sample(2)
-def test_version_1_still_opens(name):
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.sample(4)
+def test_the_samples_still_open(name, version):
     """If an agent's state changes, migrate the files. Do not write the samples again."""
-    saved, (fresh, _) = Stepper.load(SAMPLES / f"{name}.npz", make(name)), with_a_past(name)
+    saved = Stepper.load(SAMPLES / f"steppers_version_{version}" / f"{name}.npz", make(name))
+    fresh, _ = with_a_past(name)
     for old, new in zip(*map(jax.tree.leaves, (saved.state, fresh.state)), strict=True):
         np.testing.assert_allclose(old, new, 1e-3, 1e-3)
     assert saved.probabilities([1, 1]) == pytest.approx(fresh.probabilities([1, 1]), abs=0.01)
+
+
+@pytest.mark.parametrize("ending", ["npz", "pickle"])
+def test_version_1_keeps_fading_estimates_and_pending_pulls(ending):
+    """On normal rewards, it learned 8, 4 and 2 for arm 0 and 3 for arm 1, and awaits arms 2, 0."""
+    path, agent = SAMPLES / f"steppers_version_1/fading.{ending}", agents.UCB1(0.1, step_size=0.5)
+    stepper = Stepper.load(path, agent) if ending == "npz" else pickle.loads(path.read_bytes())
+    assert agent.belief(stepper.state, None)["estimate"].tolist() == [4, 3, np.inf]
+    assert stepper.act() == 2  # it would be arm 0 if the pending pulls were lost
+    stepper.update(None, 0, 10)
+    assert agent.belief(stepper.state, None)["estimate"].tolist() == [7, 3, np.inf]
+
+
+def test_a_file_names_what_the_arrays_mean(tmp_path):
+    """The agents keep their counts in different places."""
+    for agent in (agents.ThompsonSampling(), agents.UCB1(), agents.Gittins()):
+        stepper = Stepper(agent, 2)
+        stepper.learn([0, 1, 1], [1, 0, 1])
+        stepper.save(tmp_path / "agent.npz")
+        with np.load(tmp_path / "agent.npz") as saved:
+            arrays = [saved[f"learned/{name}"].tolist() for name in ("step", "pulls", "sums")]
+        assert arrays == [4, [1, 2], [1, 1]]
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_every_array_of_a_built_in_agent_has_a_name_of_its_own(name):
+    spec = agents.Spec(3, 10**6, (2,), None)
+    names = list(names_of(jax.eval_shape(make(name).init, jax.random.key(0), spec), ""))
+    assert len(set(names)) == len(names)
+    assert [each for each in names if "." in each or "[" in each] == []
 
 
 def test_a_state_with_a_key_and_unusual_types(tmp_path):
@@ -103,7 +136,7 @@ def test_the_spaces_are_kept(space, tmp_path):
     loaded = Stepper.load(tmp_path / "agent.npz", agents.LinUCB())
     for each in (stepper, loaded):
         each.learn([5, 6, 6, 5], [1, 0, 3, 2], observations)
-    assert np.array_equal(*(each.state.regressions.weights.value for each in (stepper, loaded)))
+    assert np.array_equal(*(each.state.inner.weights.value for each in (stepper, loaded)))
     assert loaded.act(observations[0]) == stepper.act(observations[0])
 
 
@@ -131,7 +164,7 @@ def test_refusals(tmp_path):
         path.write_bytes(contents)
         with pytest.raises(ValueError, match=r"not a file from Stepper\.save"):
             Stepper.load(path, agent)
-    header = json.loads(arrays["header"].item()) | {"version": 2}
+    header = json.loads(arrays["header"].item()) | {"version": 3}
     np.savez(path, **arrays | {"header": json.dumps(header)})
-    with pytest.raises(ValueError, match=r"version 2.*Upgrade"):
+    with pytest.raises(ValueError, match=r"version 3.*Upgrade"):
         Stepper.load(path, agent)

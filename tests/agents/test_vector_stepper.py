@@ -43,14 +43,44 @@ def test_a_step_that_only_resets_teaches_nothing(options, pulls):
     stepper = Stepper(UCB1(), envs)
     history = play(envs, stepper, 25)
     assert stepper.state.pulls.sum(axis=1).tolist() == [pulls] * 3
-    assert stepper.state.counts.total.sum() == sum(rewards.sum() for *_, rewards in history)
+    assert stepper.state.sums.sum() == sum(rewards.sum() for *_, rewards in history)
+
+
+def test_it_is_a_stepper():
+    assert isinstance(Stepper(UCB1(), gym.make_vec("ThumbnailBandit-v0", 2)), Stepper)
+
+
+@pytest.mark.parametrize("mode", ["sync", "vector_entry_point"])
+def test_with_the_users_own_arms_a_reset_is_never_learned(mode):
+    envs = gym.make_vec("ThumbnailBandit-v0", 3, mode, **SHORT)
+    asked, unasked, arms = Stepper(UCB1(), envs), Stepper(UCB1(), envs), np.ones(3, int)
+    envs.reset(seed=0)
+    for step in range(25):
+        asked.act()
+        rewards = envs.step(arms)[1]
+        asked.update(None, arms, rewards)
+        if step < 10:
+            unasked.update(None, arms, rewards)
+        else:
+            with pytest.raises(ValueError, match="Call act before each step"):
+                unasked.update(None, arms, rewards)
+    assert (asked.state.pulls[0].tolist(), unasked.state.pulls[0].tolist()) == ([0, 23], [0, 10])
+
+
+@pytest.mark.parametrize("env_id", ["ThumbnailBandit-v0", "CartPole-v1"])
+def test_another_vector_envs_mode_does_not_matter(env_id, monkeypatch):
+    monkeypatch.setitem(gym.make("CartPole-v1").metadata, "autoreset_mode", None)  # put back after
+    envs = gym.make_vec(env_id, 2, "sync", max_episode_steps=5)
+    gym.make_vec(env_id, 2, "sync", {"autoreset_mode": "SameStep"})
+    play(envs, stepper := Stepper(ThompsonSampling(), envs, seed=0), 24)
+    assert stepper.state.pulls.sum(axis=1).tolist() == [20, 20]
 
 
 def test_episodes_that_end_at_different_times():
     envs = gym.make_vec("CartPole-v1", 4)
     stepper = Stepper(EpsilonGreedy(), envs, seed=0)
     paid = sum(rewards for *_, rewards in play(envs, stepper, 60))  # 1 for each real step
-    assert stepper.state.pulls.sum(axis=1).tolist() == paid.tolist()
+    assert stepper.state.inner.pulls.sum(axis=1).tolist() == paid.tolist()
     assert paid.max() < 60
 
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import gymnax
 import jax
 import jax.numpy as jnp
@@ -115,7 +117,7 @@ def test_another_key_compiles_nothing_but_changed_code_is_run(easy, compilations
 def test_nested_vmaps_and_gradients(easy):
     def estimate(step_size, key):
         agent = agents.EpsilonGreedy(1.0, step_size=step_size, initial_value=0.0)
-        return rollout(agent, *easy, key, horizon=10).agent_state.mean[1]
+        return rollout(agent, *easy, key, horizon=10).agent_state.means()[1]
 
     sizes = jnp.array([0.099, 0.1, 0.101])
     grid = jax.vmap(jax.vmap(estimate, (None, 0)), (0, None))(sizes, KEYS[:2])
@@ -134,6 +136,53 @@ def test_the_gradient_of_many_runs():
 
     value, gradient = jax.value_and_grad(regret)(params.rates)
     assert (float(value), gradient.tolist()) == (pytest.approx(3), [-5, 0, 5])
+
+
+def test_a_custom_gradient_holds_under_vmap(easy):
+    rounded = jax.custom_jvp(jnp.round)
+    rounded.defjvp(lambda x, dx: (jnp.round(x[0]), dx[0]))
+
+    class Rounds(agents.Random):
+        weight: jax.Array
+
+        def update(self, state, obs, arm, reward):
+            return state + rounded(self.weight)
+
+    def loss(weight, key):
+        return rollout(Rounds(weight), *easy, key, horizon=10).agent_state[0]
+
+    assert jax.grad(lambda x: jax.vmap(loss, (None, 0))(x, KEYS[:3]).sum())(0.7) == 30
+
+
+@pytest.mark.thorough
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="counts Linux's memory mappings")
+def test_a_long_lived_process_lets_old_programs_go(python):
+    growth = python("""
+        import gc, pathlib, gymnax, jax, bandit_envs.functional
+        from bandit_agents import Random, Stepper
+        from bandit_agents.running import reuse
+        from bandit_envs.experiments import compare, rollout
+
+        class Mine(Random):
+            pass
+
+        def mappings_after(horizons):
+            for horizon in horizons:
+                made = gymnax.make("BernoulliBandit-v0", rates=[0.1, 0.2], horizon=horizon)
+                for agent in (Random(), Mine()):
+                    rollout(agent, *made, keys[0])
+                    jax.vmap(lambda key: rollout(agent, *made, key).rewards)(keys)
+                    Stepper(agent, 2, horizon).act()
+                    for engine in ("plain", "tuned"):
+                        compare("BernoulliBandit-v0", [agent], runs=2, horizon=horizon, engine=engine)
+            gc.collect()
+            return pathlib.Path("/proc/self/maps").read_text().count("\\n")
+
+        reuse._MOST_PROGRAMS, keys = 7, jax.random.split(jax.random.key(0))
+        before = mappings_after(range(20, 23))
+        print(mappings_after(range(23, 33)) - before)
+    """)
+    assert int(growth) < 100
 
 
 def test_a_subclass_of_the_env_may_have_settings_of_its_own(easy):

@@ -18,11 +18,11 @@ from jax import Array, lax
 from jax.experimental.layout import Layout, with_layout_constraint
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 
-from bandit_agents._fast import first_best_arm, largest, stop_recomputation
-from bandit_agents._fast.choices import FEW_ARMS
+from bandit_agents._fast.choices import first_best_arm
 from bandit_agents._fast.entries import MANY_ARMS
-from bandit_agents._fast.hints import on_cpu
+from bandit_agents._fast.hints import on_cpu, stop_recomputation
 from bandit_agents._fast.keys import HASHING, KeyWords, indices, is_known_key, with_fast_hash
+from bandit_agents._fast.reductions import FEW_ARMS, largest
 
 _ELEMENTWISE = frozenset(
     """abs add and clamp convert_element_type div eq erf_inv exp expm1 floor ge gt integer_pow
@@ -50,35 +50,13 @@ def evaluate(
     traced: ClosedJaxpr,
     arguments: Sequence[Value],
     runs: int,
-    done: Mapping[Any, Value] | None = None,
 ) -> list[Value]:
-    """Apply a function traced for one run to many runs. ``done`` is from `constant_maxima`."""
-    known = _known(traced, arguments) | dict(done or {})
+    """Apply a function traced for one run to many runs."""
+    known = _known(traced, arguments)
     for equation in traced.jaxpr.eqns:
-        if not (equation.outvars and equation.outvars[0] in known):
-            results = _apply(equation, _read(known, equation.invars), runs)
-            known.update(zip(equation.outvars, results, strict=True))
+        results = _apply(equation, _read(known, equation.invars), runs)
+        known.update(zip(equation.outvars, results, strict=True))
     return _read(known, traced.jaxpr.outvars)
-
-
-def constant_maxima(
-    step: ClosedJaxpr, given: Sequence[Value | None], state: Sequence[Value], runs: int
-) -> dict[Any, Value]:
-    """Precompute the maxima that a loop's step takes of arrays that never change.
-
-    Otherwise XLA would look for the best of many fixed means again at every step. The arguments of
-    ``step`` are ``given`` and then a state, and its first results are the next state. In ``given``,
-    None marks an argument that changes from step to step.
-    """
-    ends = zip(state, step.jaxpr.invars[len(given) :], step.jaxpr.outvars, strict=False)
-    lasting = [leaf if before is after else None for leaf, before, after in ends]
-    known, maxima = _known(step, [*given, *lasting]), {}
-    for equation in step.jaxpr.eqns:
-        if equation.primitive.name == "reduce_max":
-            (operand,) = equation.invars
-            if not isinstance(operand, Literal) and known.get(operand):
-                maxima[equation.outvars[0]] = _apply(equation, [known[operand]], runs)[0]
-    return maxima
 
 
 def _known(traced: ClosedJaxpr, arguments: Sequence[Any]) -> dict[Any, Any]:
@@ -132,7 +110,9 @@ def _apply(equation: JaxprEqn, inputs: list[Value], runs: int) -> list[Value]:
         return results if primitive.multiple_results else [results]
 
     varies, has_key = any(value.varies for value in inputs), any(map(is_known_key, arrays))
-    if primitive.name in _CALLS and (varies or has_key) and not _pools(equation):
+    # Opening a custom_jvp_call loses its gradient. Only one run is ever differentiated.
+    may_open = varies or (has_key and primitive.name == "jit")
+    if primitive.name in _CALLS and may_open and not _pools(equation):
         return evaluate(equation.params[_CALLS[primitive.name]], inputs, runs)
     if primitive.name == "cond" and (varies or has_key) and _is_plain_cond(equation, inputs):
         return _cond(equation.params["branches"], inputs, runs)

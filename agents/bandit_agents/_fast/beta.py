@@ -12,9 +12,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from bandit_agents._fast.choices import FEW_ARMS, fold, largest, take
+from bandit_agents._fast.entries import take
 from bandit_agents._fast.hints import in_any_run, runs_last, stop_recomputation
 from bandit_agents._fast.normal import normal_pair, open_unit, polynomial
+from bandit_agents._fast.reductions import FEW_ARMS, fold, largest
 from bandit_agents._fast.threefry import threefry
 from bandit_agents.protocol import Key
 

@@ -6,6 +6,7 @@ every place that reads it, which recomputes a chosen arm once for each arm.
 """
 
 import functools
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -15,19 +16,30 @@ import numpy as np
 from jax import Array, lax
 from jax.custom_batching import custom_vmap
 
+_OPTIONS = {
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+}
+
 
 def on_cpu() -> bool:
     return jax.default_backend() == "cpu"
 
 
+@functools.cache
 def one_thread_options() -> dict[str, Any]:
-    """XLA options for AVX-512 where available, and one thread: a step is too short to split."""
+    """XLA options for AVX-512 where available, and one thread: a step is too short to split.
+
+    XLA may drop an option in any release, and then refuses it. So they are tried once first.
+    """
     if not on_cpu():
         return {}
-    return {
-        "xla_cpu_prefer_vector_width": 512,
-        "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
-    }
+    try:
+        jax.jit(lambda: 0, compiler_options=_OPTIONS).lower().compile()
+    except (jax.errors.JaxRuntimeError, ValueError) as error:
+        logging.getLogger("bandit_envs").info("XLA runs with its default options: %s", error)
+        return {}
+    return _OPTIONS
 
 
 def runs_last(batched: Callable[..., Array]) -> Callable[..., Array]:
@@ -62,6 +74,18 @@ def stop_recomputation(array: Array) -> Array:
     any_bit = lax.convert_element_type(lax.gt(array, np.ones((), array.dtype)), jnp.uint32)
     one = lax.bitwise_and(lax.bitwise_or(any_bit, np.uint32(1)), np.uint32(1))
     return lax.div(array, lax.convert_element_type(one, array.dtype))
+
+
+def replaced_if(condition: Array, old: Array, compute: Callable[[], Array]) -> Array:
+    """``compute()`` if ``condition`` holds, and else ``old``.
+
+    Unlike ``jnp.where`` or ``lax.cond``, it computes nothing while the condition holds in no run.
+    """
+
+    def replace() -> Array:
+        return jnp.where(condition, compute(), old)
+
+    return lax.cond(in_any_run(condition), replace, lambda: old)
 
 
 @jax.jit

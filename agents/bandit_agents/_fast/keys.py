@@ -15,7 +15,7 @@ import numpy as np
 from jax import Array, lax
 from jax.extend.random import define_prng_impl
 
-from bandit_agents._fast import stop_recomputation
+from bandit_agents._fast.hints import stop_recomputation
 from bandit_agents._fast.threefry import threefry
 
 THREEFRY = jax.eval_shape(lambda: jax.random.key(0, impl="threefry2x32"))

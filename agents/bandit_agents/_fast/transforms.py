@@ -7,8 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-import jax.numpy as jnp
-from jax import Array, lax
 
 
 def is_tested() -> bool:
@@ -39,24 +37,8 @@ def vmap_last(function: Callable[..., Any]) -> Callable[..., Any]:
         leaves = jax.tree.leaves(arguments)
         runs, one_run = leaves[0].shape[-1], jax.tree.map(lambda leaf: leaf[..., 0], arguments)
         traced, shapes = jax.make_jaxpr(function, return_shape=True)(*one_run)
-        try:
-            results = evaluate(traced, [Value(leaf, True) for leaf in leaves], runs)
-        except Exception:  # an operation that `evaluate` cannot batch: vmap can, or says why not
-            return jax.vmap(function, -1, -1)(*arguments)
+        results = evaluate(traced, [Value(leaf, True) for leaf in leaves], runs)
         arrays = [value.for_each(runs) for value in results]
         return jax.tree.unflatten(jax.tree.structure(shapes), arrays)
 
     return for_many
-
-
-def scan_runs(step: Callable[[Any, Array], Any], first: Any, steps: int) -> Any:
-    """``lax.scan(step, first, jnp.arange(steps))``, which under vmap has the runs last."""
-    if not is_tested():
-        return lax.scan(step, first, jnp.arange(steps, dtype=jnp.int32))
-    from bandit_agents._fast.scanning import scan
-
-    trace = jax.make_jaxpr(lambda time, state: step(state, time), return_shape=True)
-    traced, shapes = trace(jnp.int32(0), first)
-    return jax.tree.unflatten(
-        jax.tree.structure(shapes), scan(traced, jax.tree.leaves(first), steps)
-    )

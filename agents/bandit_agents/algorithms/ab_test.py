@@ -6,9 +6,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import arm_at, first_best_arm, is_best, total, value_at
-from bandit_agents._fast.shortcuts import TurnsThenWinner
 from bandit_agents.estimates.counts import Counts
+from bandit_agents.ops import arm_at, best_arm, best_arm_chances, replaced_if, total, value_at
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
 from bandit_agents.settings import Settings, fraction
 
@@ -20,10 +19,13 @@ class State(NamedTuple):
     tie_break: Array  # drawn once, so that a tied winner stays the winner
 
     @property
-    def is_testing(self) -> Array:
+    def pulls_made(self) -> Array:
+        return self.counts.step - 1 + total(self.pending)
+
+    @property
+    def is_over(self) -> Array:
         """While rewards are awaited, the turns go on until there is one for each arm."""
-        is_short = self.counts.step + total(self.pending) <= self.test_length
-        return is_short | (self.counts.step <= len(self.pending))
+        return (self.pulls_made >= self.test_length) & (self.counts.step > len(self.pending))
 
 
 class ABTest(Settings):
@@ -35,8 +37,6 @@ class ABTest(Settings):
 
     explore_fraction: float = fraction(0.25)
     needs_horizon = True
-    self_contained = True
-    many_arms_shortcut = TurnsThenWinner
 
     def init(self, key: Key, spec: Spec) -> State:
         length = jnp.round(self.explore_fraction * spec.horizon).astype(jnp.int32)
@@ -49,13 +49,18 @@ class ABTest(Settings):
         )
 
     def act(self, key: Key, state: State, obs: Observation) -> Arm:
-        pulls = state.counts.pulls + state.pending
-        next_in_turn = first_best_arm(-pulls)
-        return jnp.where(state.is_testing, next_in_turn, self.winner(state))
+        return replaced_if(state.is_over, self.next_in_turn(key, state), lambda: self.winner(state))
+
+    def next_in_turn(self, key: Key, state: State) -> Arm:
+        """A log may have put an arm ahead. Its turn then goes to the arm with the fewest pulls."""
+        rounds, arm = jnp.divmod(state.pulls_made, len(state.pending))
+        is_ahead = value_at(state.counts.pulls, arm) + value_at(state.pending, arm) > rounds
+        return replaced_if(
+            is_ahead, arm, lambda: best_arm(key, -state.counts.pulls - state.pending, "first")
+        )
 
     def winner(self, state: State) -> Arm:
-        observed = jnp.where(state.counts.pulls > 0, state.counts.mean, -jnp.inf)
-        return arm_at(state.tie_break, is_best(observed))
+        return arm_at(state.tie_break, best_arm_chances(state.counts.means(-jnp.inf)))
 
     def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:
         return state._replace(pending=state.pending + pending)
@@ -69,4 +74,4 @@ class ABTest(Settings):
         return state._replace(counts=counts._replace(step=state.counts.step + is_counted))
 
     def belief(self, state: State, obs: Observation) -> Belief:
-        return {"estimate": state.counts.total / state.counts.pulls}  # NaN until an arm is played
+        return {"estimate": state.counts.means(jnp.nan)}

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import best_arm, one_hot, total, value_at
-from bandit_agents.algorithms.gittins import indices, known_horizon, steps_left
-from bandit_agents.checks.assumptions import require_unit_rewards
+from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.change_test import ChangeTest
+from bandit_agents.estimates.index import indices, known_horizon, steps_left
 from bandit_agents.estimates.sums import Sum
+from bandit_agents.ops import best_arm, one_hot, total, value_at
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
 from bandit_agents.settings import Settings
 
@@ -64,7 +64,6 @@ class AdaptiveGittins(Settings):
     """
 
     for_other_rewards = "DiscountedUCB"
-    self_contained = True
 
     def init(self, key: Key, spec: Spec) -> State:
         require_unit_rewards(self, spec.reward_range)

@@ -8,13 +8,20 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import random_arm, total
-from bandit_agents._fast.shortcuts import FindLeaders
-from bandit_agents.estimates.action_values import ActionValues
+from bandit_agents.estimates.counts import Counts
+from bandit_agents.estimates.scale import on_other_rewards
+from bandit_agents.ops import (
+    any_arm,
+    best_arm,
+    best_arm_chances,
+    flip_coin,
+    total,
+)
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Settings, finite, follows_the_data, fraction, one_of
+from bandit_agents.settings import Automatic, Settings, finite, follows_the_data, fraction, one_of
 
 
+@on_other_rewards()
 class DecayedEpsilonGreedy(Settings):
     """ε-greedy with ``epsilon = schedule(t)``, for t from 1 (after Auer et al., 2002).
 
@@ -26,38 +33,40 @@ class DecayedEpsilonGreedy(Settings):
 
     schedule: Callable[[Array], Array | float] | None = eqx.field(default=None, static=True)
     _: KW_ONLY
-    initial_value: float | None = follows_the_data(finite, textbook=1.0)
+    initial_value: float | Automatic = follows_the_data(finite, textbook=1.0)
     step_size: float | None = fraction(None)
     ties: str = one_of("random", "first")
-    self_contained = True
-    many_arms_shortcut = FindLeaders
 
-    def init(self, key: Key, spec: Spec) -> ActionValues:
-        return ActionValues.start(spec, self.initial_value)
+    def init(self, key: Key, spec: Spec) -> Counts:
+        return Counts.start(spec)
 
     def epsilon(self, step: Array | int) -> Array:
         t = jnp.asarray(step, jnp.float32)
         epsilon = 1 / jnp.log(t + 0.00001) if self.schedule is None else self.schedule(t)
         return jnp.clip(jnp.reshape(epsilon, ()), 0.0, 1.0)
 
-    def probabilities(self, state: ActionValues, obs: Observation) -> Array:
-        epsilon = self.epsilon(state.counts.step)
-        return epsilon / len(state.mean) + state.greedy(self.ties, share=1 - epsilon)
+    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
+        explore, key = flip_coin(key, self.epsilon(state.step))
+        means = state.means(self.initial_value)
+        return jnp.where(explore, any_arm(key, len(means)), best_arm(key, means, self.ties))
 
-    def act(self, key: Key, state: ActionValues, obs: Observation) -> Arm:
-        return random_arm(key, self.probabilities(state, obs))
+    def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
+        if self.step_size is None:  # the mean is the sample average
+            return state.add(arm, reward)
+        old = state.mean_of(arm, self.initial_value)
+        return state.add(arm, reward).with_mean(arm, old + self.step_size * (reward - old))
 
-    def note_pulls(self, state: ActionValues, obs: Observation, pending: Array) -> ActionValues:
+    def note_pulls(self, state: Counts, obs: Observation, pending: Array) -> Counts:
         """Only t moves on."""
-        return state._replace(counts=state.counts._replace(step=state.counts.step + total(pending)))
+        return state._replace(step=state.step + total(pending))
 
-    def update(
-        self, state: ActionValues, obs: Observation, arm: Arm, reward: Reward
-    ) -> ActionValues:
-        return state.add(arm, reward, self.initial_value, self.step_size)
+    def probabilities(self, state: Counts, obs: Observation) -> Array:
+        epsilon = self.epsilon(state.step)
+        greedy = best_arm_chances(state.means(self.initial_value), self.ties)
+        return epsilon / len(greedy) + (1 - epsilon) * greedy
 
-    def belief(self, state: ActionValues, obs: Observation) -> Belief:
-        return {"estimate": state.mean}
+    def belief(self, state: Counts, obs: Observation) -> Belief:
+        return {"estimate": state.means(self.initial_value)}
 
     def __check_init__(self) -> None:
         if self.schedule is None:

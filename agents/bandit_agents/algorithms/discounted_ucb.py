@@ -6,22 +6,22 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import best_arm, one_hot, total
 from bandit_agents.estimates.counts import expected_reward
 from bandit_agents.estimates.memory import Memory
-from bandit_agents.estimates.noise import Noise
+from bandit_agents.estimates.scale import on_any_rewards
 from bandit_agents.estimates.sums import Sum
+from bandit_agents.ops import best_arm, one_hot, total
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Settings, follows_the_data, fraction, not_negative
+from bandit_agents.settings import Automatic, Settings, follows_the_data, fraction, not_negative
 
 
 class State(NamedTuple):
     pulls: Sum  # of each arm, discounted
     rewards: Sum  # of each arm, discounted
     memory: Memory
-    noise: Noise
 
 
+@on_any_rewards(c=lambda noise: noise.std)
 class DiscountedUCB(Settings):
     """UCB1 on statistics that fade, for rates that change (Garivier & Moulines, 2011).
 
@@ -33,16 +33,15 @@ class DiscountedUCB(Settings):
     """
 
     discount: float | None = follows_the_data(fraction, textbook=0.998)
-    c: float | None = follows_the_data(not_negative, textbook=math.sqrt(0.5))
-    self_contained = True
+    c: float | Automatic = follows_the_data(not_negative, textbook=math.sqrt(0.5))
 
     def init(self, key: Key, spec: Spec) -> State:
         zeros = Sum.start(jnp.zeros(spec.num_arms), spec)
-        return State(zeros, zeros, Memory.start(spec), Noise.start(spec, measure=self.c is None))
+        return State(zeros, zeros, Memory.start(spec))
 
     def bounds(self, state: State) -> Array:
-        pulls, c = state.pulls.value, state.noise.std if self.c is None else self.c
-        bonus = c * jnp.sqrt(jnp.log(jnp.maximum(total(pulls), 1)) / pulls)
+        pulls = state.pulls.value
+        bonus = self.c * jnp.sqrt(jnp.log(jnp.maximum(total(pulls), 1)) / pulls)
         return jnp.where(pulls > 1e-30, state.rewards.value / pulls + bonus, jnp.inf)
 
     def act(self, key: Key, state: State, obs: Observation) -> Arm:
@@ -65,7 +64,6 @@ class DiscountedUCB(Settings):
             fade_and_add(state.pulls, 1.0),
             fade_and_add(state.rewards, reward),
             state.memory.add(reward),
-            state.noise.add(arm, reward),
         )
 
     def belief(self, state: State, obs: Observation) -> Belief:

@@ -2,39 +2,51 @@
 
 from dataclasses import KW_ONLY
 
+import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import random_arm
-from bandit_agents._fast.shortcuts import FindLeaders
-from bandit_agents.estimates.action_values import ActionValues
+from bandit_agents.estimates.counts import Counts
+from bandit_agents.estimates.scale import on_other_rewards
+from bandit_agents.ops import any_arm, best_arm, best_arm_chances, flip_coin
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Settings, finite, follows_the_data, fraction, one_of, probability
+from bandit_agents.settings import (
+    Automatic,
+    Settings,
+    finite,
+    follows_the_data,
+    fraction,
+    one_of,
+    probability,
+)
 
 
+@on_other_rewards()
 class EpsilonGreedy(Settings):
     """Play any arm with probability ε, and else the best (Sutton & Barto, 2018, section 2.2)."""
 
     epsilon: float = probability(0.1)
     _: KW_ONLY
-    initial_value: float | None = follows_the_data(finite, textbook=1.0)
+    initial_value: float | Automatic = follows_the_data(finite, textbook=1.0)
     step_size: float | None = fraction(None)
     ties: str = one_of("random", "first")
-    self_contained = True
-    many_arms_shortcut = FindLeaders
 
-    def init(self, key: Key, spec: Spec) -> ActionValues:
-        return ActionValues.start(spec, self.initial_value)
+    def init(self, key: Key, spec: Spec) -> Counts:
+        return Counts.start(spec)
 
-    def probabilities(self, state: ActionValues, obs: Observation) -> Array:
-        return self.epsilon / len(state.mean) + state.greedy(self.ties, share=1 - self.epsilon)
+    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
+        explore, key = flip_coin(key, self.epsilon)
+        means = state.means(self.initial_value)
+        return jnp.where(explore, any_arm(key, len(means)), best_arm(key, means, self.ties))
 
-    def act(self, key: Key, state: ActionValues, obs: Observation) -> Arm:
-        return random_arm(key, self.probabilities(state, obs))
+    def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
+        if self.step_size is None:  # the mean is the sample average
+            return state.add(arm, reward)
+        old = state.mean_of(arm, self.initial_value)
+        return state.add(arm, reward).with_mean(arm, old + self.step_size * (reward - old))
 
-    def update(
-        self, state: ActionValues, obs: Observation, arm: Arm, reward: Reward
-    ) -> ActionValues:
-        return state.add(arm, reward, self.initial_value, self.step_size)
+    def probabilities(self, state: Counts, obs: Observation) -> Array:
+        greedy = best_arm_chances(state.means(self.initial_value), self.ties)
+        return self.epsilon / len(greedy) + (1 - self.epsilon) * greedy
 
-    def belief(self, state: ActionValues, obs: Observation) -> Belief:
-        return {"estimate": state.mean}
+    def belief(self, state: Counts, obs: Observation) -> Belief:
+        return {"estimate": state.means(self.initial_value)}

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import random_arm, softmax, value_at
-from bandit_agents.checks.assumptions import require_unit_rewards
+from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.sums import Sum
+from bandit_agents.ops import random_arm, softmax, value_at
 from bandit_agents.protocol import Arm, Key, Observation, Reward, Spec
 from bandit_agents.settings import Settings, fraction
 
@@ -23,14 +23,13 @@ class Exp3(Settings):
 
     Of K arms, arm a has probability ``p = (1 - gamma) * w[a] / sum(w) + gamma / K``, and a pull
     multiplies its weight by ``exp(gamma * reward / (p * K))``. By default gamma is
-    ``sqrt(K ln K / ((e - 1) T))`` for the horizon T, the paper's choice where
-    nothing else is known.
+    ``sqrt(K ln K / ((e - 1) T))`` for the horizon T, the paper's choice where nothing else is
+    known.
     """
 
     gamma: float | None = fraction(None)
     for_other_rewards = "GradientBandit"
     needs_propensity = True
-    self_contained = True
 
     @property
     def needs_horizon(self) -> bool:

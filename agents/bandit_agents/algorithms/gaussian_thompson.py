@@ -1,28 +1,17 @@
 """Thompson sampling for real-valued rewards."""
 
-from typing import NamedTuple
-
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import best_arm, sample_normal, total
 from bandit_agents.estimates.counts import Counts
-from bandit_agents.estimates.noise import Noise
+from bandit_agents.estimates.scale import on_any_rewards
+from bandit_agents.ops import best_arm, sample_normal, total
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Settings, finite, follows_the_data, positive
+from bandit_agents.settings import Automatic, Settings, finite, follows_the_data, positive
 
 
-class State(NamedTuple):
-    counts: Counts
-    noise: Noise
-
-    @property
-    def all_pulls(self) -> Array:
-        """So that ``compare`` need not count them again."""
-        return self.counts.pulls
-
-
+@on_any_rewards(noise=lambda noise: noise.std, prior_std=lambda noise: noise.overall_std)
 class GaussianThompson(Settings):
     """Draw each arm's mean from a normal posterior, and play the highest (Agrawal & Goyal, 2013).
 
@@ -36,33 +25,27 @@ class GaussianThompson(Settings):
     """
 
     prior_mean: float | None = follows_the_data(finite, textbook=0.0)
-    prior_std: float | None = follows_the_data(positive, textbook=1.0)
-    noise: float | None = follows_the_data(positive, textbook=1.0)
-    self_contained = True
+    prior_std: float | Automatic = follows_the_data(positive, textbook=1.0)
+    noise: float | Automatic = follows_the_data(positive, textbook=1.0)
 
-    def init(self, key: Key, spec: Spec) -> State:
-        all_given = all(x is not None for x in (self.prior_mean, self.prior_std, self.noise))
-        return State(Counts.start(spec), Noise.start(spec, measure=not all_given))
+    def init(self, key: Key, spec: Spec) -> Counts:
+        return Counts.start(spec)
 
-    def posterior(self, state: State) -> tuple[Array, Array]:
+    def posterior(self, state: Counts) -> tuple[Array, Array]:
         """The mean and the standard deviation, for each arm."""
-        counts = state.counts
-        average = total(counts.mean) / jnp.maximum(total(jnp.minimum(counts.pulls, 1)), 1)
+        average = total(state.means()) / jnp.maximum(total(jnp.minimum(state.pulls, 1)), 1)
         prior_mean = average if self.prior_mean is None else self.prior_mean
-        prior_std = state.noise.overall_std if self.prior_std is None else self.prior_std
-        noise = state.noise.std if self.noise is None else self.noise
+        prior_pulls = (self.noise / self.prior_std) ** 2
+        mean = (prior_pulls * prior_mean + state.sums) / (prior_pulls + state.pulls)
+        return mean, self.noise * jnp.sqrt(1 / (prior_pulls + state.pulls))
 
-        prior_pulls = (noise / prior_std) ** 2
-        mean = (prior_pulls * prior_mean + counts.total) / (prior_pulls + counts.pulls)
-        return mean, noise * jnp.sqrt(1 / (prior_pulls + counts.pulls))
-
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
+    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
         draw_key, tie_key = jax.random.split(key)
         mean, std = self.posterior(state)
         return best_arm(tie_key, mean + std * sample_normal(draw_key, len(mean)))
 
-    def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:
-        return State(state.counts.add(arm, reward), state.noise.add(arm, reward))
+    def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
+        return state.add(arm, reward)
 
-    def belief(self, state: State, obs: Observation) -> Belief:
+    def belief(self, state: Counts, obs: Observation) -> Belief:
         return {"normal": self.posterior(state)}

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import best_arm, total
-from bandit_agents.checks.assumptions import require_unit_rewards
+from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.counts import Counts
-from bandit_agents.protocol import NO_HORIZON, Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.estimates.index import indices, known_horizon, steps_left
+from bandit_agents.ops import best_arm, total
+from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
 from bandit_agents.settings import Settings
 
 
@@ -20,12 +21,7 @@ class State(NamedTuple):
     @property
     def posterior(self) -> tuple[Array, Array]:
         """Each arm's Beta(a, b), from a uniform prior."""
-        return 1 + self.counts.total, 1 + self.counts.misses
-
-    @property
-    def all_pulls(self) -> Array:
-        """So that ``compare`` need not count them again."""
-        return self.counts.pulls
+        return 1 + self.counts.sums, 1 + self.counts.misses
 
 
 class Gittins(Settings):
@@ -40,7 +36,6 @@ class Gittins(Settings):
     """
 
     for_other_rewards = "GaussianThompson"
-    self_contained = True
 
     def init(self, key: Key, spec: Spec) -> State:
         require_unit_rewards(self, spec.reward_range)
@@ -61,34 +56,3 @@ class Gittins(Settings):
 
     def belief(self, state: State, obs: Observation) -> Belief:
         return {"beta": state.posterior, "index": self.indices(state)}
-
-
-def known_horizon(spec: Spec) -> Array:
-    return jnp.int32(0 if spec.horizon >= NO_HORIZON else spec.horizon)
-
-
-def steps_left(step: Array, horizon: Array) -> Array:
-    """With no horizon, or past it, suppose that the run lasts as long again, and a little more."""
-    return jnp.where(step <= horizon, horizon - step, step + 2_000).astype(jnp.float32)
-
-
-def indices(a: Array, b: Array, pending: Array, steps: Array) -> Array:
-    """The index of each arm, with Beta(a, b) posteriors and this many steps left for all of them.
-
-    A pending pull will teach as much as any other, so it narrows the posterior and keeps its mean.
-    """
-    return gittins_index(a / (a + b), a + b + pending, steps * (2 / len(a)))
-
-
-def gittins_index(mean: Array, n: Array, later_steps: Array) -> Array:
-    """The index of a Beta posterior worth n pulls, with this many steps after the coming one.
-
-    It has the form of Wilson's score interval: the mean, plus z standard deviations, plus a term
-    for the skew. z² grows with the steps left for each pull made: at first as the exact index
-    does, and in the end as twice their logarithm, the rate of Lai & Robbins. 0.05, 1/3 and 0.31
-    are a least-squares fit to the exact index, which dynamic programming gives.
-    """
-    z2 = 2 * jnp.log(1 + later_steps / (8 * n))
-    spread = jnp.sqrt(z2 * (n * mean * (1 - mean) + 0.05 * z2))
-    skew = z2 * (1 - 2 * mean) / 3
-    return mean + (spread + skew) / (n + 1 + 0.31 * z2)

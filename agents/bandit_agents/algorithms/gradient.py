@@ -5,20 +5,20 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import one_hot, random_arm, softmax, value_at
-from bandit_agents.estimates.noise import Noise
+from bandit_agents.estimates.scale import on_other_rewards
 from bandit_agents.estimates.sums import Sum
+from bandit_agents.ops import one_hot, random_arm, softmax, value_at
 from bandit_agents.protocol import Arm, Key, Observation, Reward, Spec
-from bandit_agents.settings import Settings, follows_the_data, one_of, positive
+from bandit_agents.settings import Automatic, Settings, follows_the_data, one_of, positive
 
 
 class State(NamedTuple):
     preferences: Sum  # H, one for each arm
     rewards: Sum  # of all arms together
     steps: Array
-    noise: Noise
 
 
+@on_other_rewards(step_size=lambda noise: 0.2 / noise.overall_std)
 class GradientBandit(Settings):
     """Climb the gradient of the expected reward (Sutton & Barto, 2018, section 2.8).
 
@@ -30,15 +30,13 @@ class GradientBandit(Settings):
     deviation for others.
     """
 
-    step_size: float | None = follows_the_data(positive, textbook=0.1)
+    step_size: float | Automatic = follows_the_data(positive, textbook=0.1)
     baseline: bool = one_of(True, False)
     needs_propensity = True
-    self_contained = True
 
     def init(self, key: Key, spec: Spec) -> State:
-        noise = Noise.start(spec, measure=self.step_size is None and not spec.has_unit_range)
         preferences = Sum.start(jnp.zeros(spec.num_arms), spec)
-        return State(preferences, Sum.start(0, spec), jnp.int32(0), noise)
+        return State(preferences, Sum.start(0, spec), jnp.int32(0))
 
     def probabilities(self, state: State, obs: Observation) -> Array:
         return softmax(state.preferences.value)
@@ -56,12 +54,9 @@ class GradientBandit(Settings):
     ) -> State:
         """A late reward comes with its ``propensity``: the probability that chose the arm."""
         rewards, steps = state.rewards.plus(reward), state.steps + 1
-        noise = state.noise.add(arm, reward)
         advantage = reward - rewards.value / steps if self.baseline else reward
         policy = self.probabilities(state, obs)
         if propensity is not None:  # weigh it as if today's policy had chosen it
             advantage *= value_at(policy, arm) / propensity
         gradient = advantage * (one_hot(arm, len(policy)) - policy)
-        default = jnp.where(noise.only_clicks, 0.1, 0.2 / noise.overall_std)
-        step_size = default if self.step_size is None else self.step_size
-        return State(state.preferences.plus(step_size * gradient), rewards, steps, noise)
+        return State(state.preferences.plus(self.step_size * gradient), rewards, steps)

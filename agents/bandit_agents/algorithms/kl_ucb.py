@@ -3,10 +3,9 @@
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import best_arm
-from bandit_agents.checks.assumptions import require_unit_rewards
+from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.counts import Counts
-from bandit_agents.estimates.divergence import largest_rate_within
+from bandit_agents.ops import best_arm, largest_rate_within
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
 from bandit_agents.settings import Settings, not_negative
 
@@ -21,7 +20,6 @@ class KLUCB(Settings):
 
     c: float = not_negative(0.0)
     for_other_rewards = "UCB1"
-    self_contained = True
 
     def init(self, key: Key, spec: Spec) -> Counts:
         require_unit_rewards(self, spec.reward_range)
@@ -30,7 +28,7 @@ class KLUCB(Settings):
     def bounds(self, state: Counts) -> Array:
         log_t = jnp.log(state.step)
         level = log_t + self.c * jnp.log(jnp.maximum(log_t, 1))
-        index = largest_rate_within(state.mean, level / jnp.maximum(state.pulls, 1))
+        index = largest_rate_within(state.means(), level / jnp.maximum(state.pulls, 1))
         return jnp.where(state.pulls > 0, index, jnp.inf)
 
     def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
@@ -43,4 +41,4 @@ class KLUCB(Settings):
         return state.add(arm, reward)
 
     def belief(self, state: Counts, obs: Observation) -> Belief:
-        return {"estimate": state.mean, "bound": self.bounds(state)}
+        return {"estimate": state.means(), "bound": self.bounds(state)}

@@ -1,22 +1,17 @@
 """LinUCB."""
 
 from dataclasses import KW_ONLY
-from typing import NamedTuple
 
 from jax import Array
 
-from bandit_agents._fast import best_arm
-from bandit_agents.estimates.noise import Noise
 from bandit_agents.estimates.ridge import Regressions
+from bandit_agents.estimates.scale import on_any_rewards
+from bandit_agents.ops import best_arm
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Settings, follows_the_data, not_negative, positive
+from bandit_agents.settings import Automatic, Settings, follows_the_data, not_negative, positive
 
 
-class State(NamedTuple):
-    regressions: Regressions
-    noise: Noise
-
-
+@on_any_rewards(alpha=lambda noise: 2 * noise.std)
 class LinUCB(Settings):
     """Play the arm whose optimistic linear estimate is highest (Li et al., 2010).
 
@@ -27,31 +22,26 @@ class LinUCB(Settings):
     the usual 1. The regressions then have an intercept too.
     """
 
-    alpha: float | None = follows_the_data(not_negative, textbook=1.0)
+    alpha: float | Automatic = follows_the_data(not_negative, textbook=1.0)
     _: KW_ONLY
     ridge: float = positive(1.0)
-    self_contained = True
 
-    def init(self, key: Key, spec: Spec) -> State:
-        follows = self.alpha is None
-        return State(
-            Regressions.start(spec, self.ridge, intercept=follows), Noise.start(spec, follows)
-        )
+    def init(self, key: Key, spec: Spec) -> Regressions:
+        return Regressions.start(spec, self.ridge, intercept=self.alpha is None)
 
-    def bounds(self, state: State, obs: Observation) -> Array:
-        estimate, uncertainty = state.regressions.predict(obs)
-        alpha = 2 * state.noise.std if self.alpha is None else self.alpha
-        return estimate + alpha * uncertainty
+    def bounds(self, state: Regressions, obs: Observation) -> Array:
+        estimate, uncertainty = state.predict(obs)
+        return estimate + self.alpha * uncertainty
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
+    def act(self, key: Key, state: Regressions, obs: Observation) -> Arm:
         return best_arm(key, self.bounds(state, obs))
 
-    def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:
-        return State(state.regressions.with_pending(obs, pending), state.noise)
+    def note_pulls(self, state: Regressions, obs: Observation, pending: Array) -> Regressions:
+        return state.with_pending(obs, pending)
 
-    def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:
-        return State(state.regressions.add(obs, arm, reward), state.noise.add(arm, reward))
+    def update(self, state: Regressions, obs: Observation, arm: Arm, reward: Reward) -> Regressions:
+        return state.add(obs, arm, reward)
 
-    def belief(self, state: State, obs: Observation) -> Belief:
-        estimate, origin = state.regressions.predict(obs)[0], state.regressions.reward_origin
+    def belief(self, state: Regressions, obs: Observation) -> Belief:
+        estimate, origin = state.predict(obs)[0], state.reward_origin
         return {"estimate": origin + estimate, "bound": origin + self.bounds(state, obs)}

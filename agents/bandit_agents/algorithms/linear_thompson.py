@@ -1,23 +1,18 @@
 """Thompson sampling with linear means."""
 
 from dataclasses import KW_ONLY
-from typing import NamedTuple
 
 import jax
 from jax import Array
 
-from bandit_agents._fast import best_arm, sample_normal
-from bandit_agents.estimates.noise import Noise
 from bandit_agents.estimates.ridge import Regressions
+from bandit_agents.estimates.scale import on_any_rewards
+from bandit_agents.ops import best_arm, sample_normal
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Settings, follows_the_data, positive
+from bandit_agents.settings import Automatic, Settings, follows_the_data, positive
 
 
-class State(NamedTuple):
-    regressions: Regressions
-    noise: Noise
-
-
+@on_any_rewards(noise=lambda noise: noise.std)
 class LinearThompson(Settings):
     """Draw each arm's weights from their posterior, and play the best.
 
@@ -31,31 +26,26 @@ class LinearThompson(Settings):
     then have an intercept too.
     """
 
-    noise: float | None = follows_the_data(positive, textbook=0.5)
+    noise: float | Automatic = follows_the_data(positive, textbook=0.5)
     _: KW_ONLY
     ridge: float = positive(1.0)
-    self_contained = True
 
-    def init(self, key: Key, spec: Spec) -> State:
-        follows = self.noise is None
-        return State(
-            Regressions.start(spec, self.ridge, intercept=follows), Noise.start(spec, follows)
-        )
+    def init(self, key: Key, spec: Spec) -> Regressions:
+        return Regressions.start(spec, self.ridge, intercept=self.noise is None)
 
-    def posterior(self, state: State, obs: Observation) -> tuple[Array, Array]:
+    def posterior(self, state: Regressions, obs: Observation) -> tuple[Array, Array]:
         """The mean and the standard deviation of each arm's score."""
-        estimate, uncertainty = state.regressions.predict(obs)
-        noise = state.noise.std if self.noise is None else self.noise
-        return estimate, noise * uncertainty
+        estimate, uncertainty = state.predict(obs)
+        return estimate, self.noise * uncertainty
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
+    def act(self, key: Key, state: Regressions, obs: Observation) -> Arm:
         draw_key, tie_key = jax.random.split(key)
         mean, std = self.posterior(state, obs)
         return best_arm(tie_key, mean + std * sample_normal(draw_key, len(mean)))
 
-    def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:
-        return State(state.regressions.add(obs, arm, reward), state.noise.add(arm, reward))
+    def update(self, state: Regressions, obs: Observation, arm: Arm, reward: Reward) -> Regressions:
+        return state.add(obs, arm, reward)
 
-    def belief(self, state: State, obs: Observation) -> Belief:
+    def belief(self, state: Regressions, obs: Observation) -> Belief:
         mean, std = self.posterior(state, obs)
-        return {"normal": (state.regressions.reward_origin + mean, std)}
+        return {"normal": (state.reward_origin + mean, std)}

@@ -2,15 +2,19 @@
 
 from dataclasses import KW_ONLY
 
-import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import largest, random_arm, total
-from bandit_agents.estimates.action_values import ActionValues
+from bandit_agents.estimates.counts import Counts
+from bandit_agents.estimates.scale import on_other_rewards
+from bandit_agents.ops import (
+    random_arm,
+    softmax,
+)
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Settings, finite, follows_the_data, fraction, positive
+from bandit_agents.settings import Automatic, Settings, finite, follows_the_data, fraction, positive
 
 
+@on_other_rewards(temperature=lambda noise: 0.1 * noise.overall_std)
 class Softmax(Settings):
     """Play arm a with probability proportional to ``exp(mean[a] / temperature)``.
 
@@ -19,32 +23,25 @@ class Softmax(Settings):
     it is 0.1 for rewards from 0 to 1, and 0.1 standard deviations for others.
     """
 
-    temperature: float | None = follows_the_data(positive, textbook=0.1)
+    temperature: float | Automatic = follows_the_data(positive, textbook=0.1)
     _: KW_ONLY
-    initial_value: float | None = follows_the_data(finite, textbook=1.0)
+    initial_value: float | Automatic = follows_the_data(finite, textbook=1.0)
     step_size: float | None = fraction(None)
-    self_contained = True
 
-    def init(self, key: Key, spec: Spec) -> ActionValues:
-        return ActionValues.start(spec, self.initial_value, needs_scale=self.temperature is None)
+    def init(self, key: Key, spec: Spec) -> Counts:
+        return Counts.start(spec)
 
-    def weights(self, state: ActionValues) -> Array:
-        default = jnp.where(state.noise.only_clicks, 0.1, 0.1 * state.noise.overall_std)
-        temperature = default if self.temperature is None else self.temperature
-        best = largest(state.mean)  # which is infinite if an arm must be tried first
-        shortfall = jnp.where(state.mean == best, 0, best - state.mean)
-        return jnp.exp(-shortfall / temperature)
+    def probabilities(self, state: Counts, obs: Observation) -> Array:
+        return softmax(state.means(self.initial_value) / self.temperature)
 
-    def probabilities(self, state: ActionValues, obs: Observation) -> Array:
-        return self.weights(state) / total(self.weights(state))
+    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
+        return random_arm(key, self.probabilities(state, obs))
 
-    def act(self, key: Key, state: ActionValues, obs: Observation) -> Arm:
-        return random_arm(key, self.weights(state))
+    def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
+        if self.step_size is None:  # the mean is the sample average
+            return state.add(arm, reward)
+        old = state.mean_of(arm, self.initial_value)
+        return state.add(arm, reward).with_mean(arm, old + self.step_size * (reward - old))
 
-    def update(
-        self, state: ActionValues, obs: Observation, arm: Arm, reward: Reward
-    ) -> ActionValues:
-        return state.add(arm, reward, self.initial_value, self.step_size)
-
-    def belief(self, state: ActionValues, obs: Observation) -> Belief:
-        return {"estimate": state.mean}
+    def belief(self, state: Counts, obs: Observation) -> Belief:
+        return {"estimate": state.means(self.initial_value)}

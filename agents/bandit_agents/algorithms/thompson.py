@@ -3,9 +3,9 @@
 import jax
 from jax import Array
 
-from bandit_agents._fast import best_arm, sample_beta
-from bandit_agents.checks.assumptions import require_unit_rewards
+from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.counts import Counts
+from bandit_agents.ops import best_arm, sample_beta
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
 from bandit_agents.settings import Settings, positive
 
@@ -19,14 +19,13 @@ class ThompsonSampling(Settings):
     alpha: float = positive(1.0)
     beta: float = positive(1.0)
     for_other_rewards = "GaussianThompson"
-    self_contained = True
 
     def init(self, key: Key, spec: Spec) -> Counts:
         require_unit_rewards(self, spec.reward_range)
         return Counts.start(spec)
 
     def posterior(self, state: Counts) -> tuple[Array, Array]:
-        return self.alpha + state.total, self.beta + state.misses
+        return self.alpha + state.sums, self.beta + state.misses
 
     def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
         draw_key, tie_key = jax.random.split(key)

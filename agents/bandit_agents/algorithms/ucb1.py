@@ -6,11 +6,12 @@ from dataclasses import KW_ONLY
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import best_arm
-from bandit_agents._fast.shortcuts import FirstRound
-from bandit_agents.estimates.action_values import ActionValues
+from bandit_agents.estimates.counts import Counts
+from bandit_agents.estimates.scale import on_other_rewards
+from bandit_agents.ops import best_arm
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
 from bandit_agents.settings import (
+    Automatic,
     Settings,
     finite,
     follows_the_data,
@@ -20,6 +21,7 @@ from bandit_agents.settings import (
 )
 
 
+@on_other_rewards(c=lambda noise: math.sqrt(2) * noise.std)
 class UCB1(Settings):
     """Play the arm with the highest upper confidence bound (Auer et al., 2002).
 
@@ -28,33 +30,30 @@ class UCB1(Settings):
     0 to 1, and √2 standard deviations for others.
     """
 
-    c: float | None = follows_the_data(not_negative, textbook=math.sqrt(2))
+    c: float | Automatic = follows_the_data(not_negative, textbook=math.sqrt(2))
     _: KW_ONLY
-    initial_value: float | None = follows_the_data(finite, textbook=1.0)
+    initial_value: float | Automatic = follows_the_data(finite, textbook=1.0)
     step_size: float | None = fraction(None)
     ties: str = one_of("first", "random")
-    self_contained = True
-    many_arms_shortcut = FirstRound
 
-    def init(self, key: Key, spec: Spec) -> ActionValues:
-        return ActionValues.start(spec, self.initial_value, needs_scale=self.c is None)
+    def init(self, key: Key, spec: Spec) -> Counts:
+        return Counts.start(spec)
 
-    def bounds(self, state: ActionValues) -> Array:
-        scale = jnp.where(state.noise.only_clicks, 1, state.noise.std)
-        c = math.sqrt(2) * scale if self.c is None else self.c
-        bonus = c * jnp.sqrt(jnp.log(state.counts.step) / state.pulls)
-        return jnp.where(state.pulls > 0, state.mean + bonus, jnp.inf)
+    def bounds(self, state: Counts) -> Array:
+        bonus = self.c * jnp.sqrt(jnp.log(state.step) / state.pulls)
+        return jnp.where(state.pulls > 0, state.sums / state.pulls + bonus, jnp.inf)
 
-    def act(self, key: Key, state: ActionValues, obs: Observation) -> Arm:
+    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
         return best_arm(key, self.bounds(state), self.ties)
 
-    def note_pulls(self, state: ActionValues, obs: Observation, pending: Array) -> ActionValues:
+    def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
+        if self.step_size is None:  # the mean is the sample average
+            return state.add(arm, reward)
+        old = state.mean_of(arm, self.initial_value)
+        return state.add(arm, reward).with_mean(arm, old + self.step_size * (reward - old))
+
+    def note_pulls(self, state: Counts, obs: Observation, pending: Array) -> Counts:
         return state.with_pending(pending)
 
-    def update(
-        self, state: ActionValues, obs: Observation, arm: Arm, reward: Reward
-    ) -> ActionValues:
-        return state.add(arm, reward, self.initial_value, self.step_size)
-
-    def belief(self, state: ActionValues, obs: Observation) -> Belief:
-        return {"estimate": state.mean, "bound": self.bounds(state)}
+    def belief(self, state: Counts, obs: Observation) -> Belief:
+        return {"estimate": state.means(self.initial_value), "bound": self.bounds(state)}

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import best_arm
-from bandit_agents.checks.assumptions import require_unit_rewards
+from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.counts import Counts, expected_reward
 from bandit_agents.estimates.sums import Sum
+from bandit_agents.ops import best_arm
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
 from bandit_agents.settings import Settings
 
@@ -26,14 +26,13 @@ class UCB1Tuned(Settings):
     """
 
     for_other_rewards = "UCB1"
-    self_contained = True
 
     def init(self, key: Key, spec: Spec) -> State:
         require_unit_rewards(self, spec.reward_range)
         return State(Counts.start(spec), Sum.start(jnp.zeros(spec.num_arms), spec))
 
     def bounds(self, state: State) -> Array:
-        pulls, mean = state.counts.pulls, state.counts.mean
+        pulls, mean = state.counts.pulls, state.counts.means()
         width = jnp.log(state.counts.step) / pulls
         variance = state.squares.value / pulls - mean**2 + jnp.sqrt(2 * width)
         index = mean + jnp.sqrt(width * jnp.minimum(1 / 4, variance))
@@ -51,4 +50,4 @@ class UCB1Tuned(Settings):
         return State(state.counts.add(arm, reward), state.squares.plus_at(arm, reward**2))
 
     def belief(self, state: State, obs: Observation) -> Belief:
-        return {"estimate": state.counts.mean, "bound": self.bounds(state)}
+        return {"estimate": state.counts.means(), "bound": self.bounds(state)}

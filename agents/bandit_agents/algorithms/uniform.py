@@ -1,10 +1,9 @@
 """Random choice."""
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import any_arm
+from bandit_agents.ops import any_arm
 from bandit_agents.protocol import Arm, Key, Observation, Reward, Spec
 from bandit_agents.settings import Settings
 
@@ -15,8 +14,6 @@ class Random(Settings):
     Its state is those probabilities, and it learns nothing.
     """
 
-    self_contained = True
-
     def init(self, key: Key, spec: Spec) -> Array:
         return jnp.full(spec.num_arms, 1 / spec.num_arms, jnp.float32)
 
@@ -24,7 +21,7 @@ class Random(Settings):
         return state
 
     def act(self, key: Key, state: Array, obs: Observation) -> Arm:
-        return any_arm(jax.random.uniform(key, dtype=jnp.float32), len(state))
+        return any_arm(key, len(state))
 
     def update(self, state: Array, obs: Observation, arm: Arm, reward: Reward) -> Array:
         return state

@@ -1,1 +1,1 @@
-"""Finding what is wrong with an agent, and saying how to mend it."""
+"""Finding the faults of an agent while it is traced or played."""

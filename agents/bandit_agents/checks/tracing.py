@@ -13,12 +13,16 @@ import numpy as np
 from bandit_agents import errors as faults
 from bandit_agents.checks.shared_state import global_random_state
 from bandit_agents.errors import AgentError, explained
+from bandit_agents.ops import value_at
 from bandit_agents.protocol import Agent, Spec
 
 
 @dataclass(frozen=True)
 class Checked:
-    """Wraps an agent so that its mistakes raise `AgentError` in tracing, at no cost in running."""
+    """Wraps an agent so that its mistakes raise `AgentError` in tracing, at no cost in running.
+
+    It also takes late rewards, whichever of the optional methods the agent has.
+    """
 
     agent: Agent
     name: str
@@ -37,11 +41,38 @@ class Checked:
         return arm.astype(jnp.int32)
 
     def update(
-        self, state: Any, obs: jax.Array, arm: jax.Array, reward: jax.Array, *propensity: jax.Array
+        self,
+        state: Any,
+        obs: jax.Array,
+        arm: jax.Array,
+        reward: jax.Array,
+        propensity: jax.Array | None = None,
     ) -> Any:
+        """A late reward comes with its ``propensity``, for an agent that asks for it."""
+        extra = [propensity] if propensity is not None and needs_propensity(self.agent) else []
         with explained(self.name, "update"):
-            after = self.agent.update(state, obs, arm, jnp.float32(reward), *propensity)
-            return _with_same_layout(state, jax.tree.map(jnp.asarray, after), self.name)
+            after = self.agent.update(state, obs, arm, jnp.float32(reward), *extra)
+            return _with_same_layout(state, jax.tree.map(jnp.asarray, after), self.name, "update")
+
+    def note_pulls(self, state: Any, obs: jax.Array, pending: jax.Array) -> Any:
+        """The state to act on while ``pending[a]`` pulls of each arm a await their rewards."""
+        if not hasattr(self.agent, "note_pulls"):
+            return state
+        with explained(self.name, "note_pulls"):
+            after = jax.tree.map(jnp.asarray, self.agent.note_pulls(state, obs, pending))
+            return _with_same_layout(state, after, self.name, "note_pulls")
+
+    def propensity(self, state: Any, obs: jax.Array, arm: jax.Array) -> jax.Array:
+        """The probability that the agent chooses ``arm``, or 1 if it needs no propensity."""
+        if not needs_propensity(self.agent):
+            return jnp.float32(1)
+        with explained(self.name, "probabilities"):
+            probabilities = self.agent.probabilities(state, obs)  # type: ignore[attr-defined]
+        return jnp.maximum(jnp.float32(value_at(probabilities, arm)), 1e-30)
+
+
+def needs_propensity(agent: Any) -> bool:
+    return getattr(agent, "needs_propensity", False)
 
 
 def first_state(agent: Agent, key: jax.Array, spec: Spec, name: str) -> Any:
@@ -58,7 +89,7 @@ def first_state(agent: Agent, key: jax.Array, spec: Spec, name: str) -> Any:
     if not any(jax.typeof(leaf).weak_type for leaf in jax.tree.leaves(state)):
         return state
     with explained(name, "update"):
-        after = jax.eval_shape(lambda *step: agent.update(*step), state, *_feedback(spec))
+        after = jax.eval_shape(lambda *step: agent.update(*step), state, *example_pull(spec))
 
     def settle(old: jax.Array, new: Any) -> jax.Array:
         return old.astype(jnp.result_type(old, new.dtype)) if jax.typeof(old).weak_type else old
@@ -116,7 +147,7 @@ def check_no_nan(state: Any, name: str, at_start: set[str]) -> None:
         raise faults.nan_in_state(name, min(leaves))
 
 
-def _feedback(spec: Spec) -> tuple[Any, Any, Any]:
+def example_pull(spec: Spec) -> tuple[Any, Any, Any]:
     """Stand-ins for an observation, an arm and a reward."""
     like = jax.ShapeDtypeStruct
     return like(spec.obs_shape, jnp.float32), like((), jnp.int32), like((), jnp.float32)
@@ -124,7 +155,10 @@ def _feedback(spec: Spec) -> tuple[Any, Any, Any]:
 
 def _trace(agent: Checked, spec: Spec) -> tuple[Any, Any, Any]:
     """The jaxprs of the three methods. Each lambda is new, so JAX's cache cannot answer."""
-    key, feedback = jax.eval_shape(lambda: jax.random.key(0, impl="threefry2x32")), _feedback(spec)
+    key, feedback = (
+        jax.eval_shape(lambda: jax.random.key(0, impl="threefry2x32")),
+        example_pull(spec),
+    )
     init, state = jax.make_jaxpr(lambda key: agent.init(key, spec), return_shape=True)(key)
     act = jax.make_jaxpr(lambda *step: agent.act(*step))(key, state, feedback[0])
     return init, act, jax.make_jaxpr(lambda *step: agent.update(*step))(state, *feedback)
@@ -138,12 +172,12 @@ def _same_structure(before: Any, after: Any) -> bool:
     return operator.eq(jax.tree.structure(before), jax.tree.structure(after))
 
 
-def _with_same_layout(before: Any, after: Any, name: str) -> Any:
+def _with_same_layout(before: Any, after: Any, name: str, method: str) -> Any:
     if not _same_structure(before, after):
         before, after = (jax.tree.map(describe_array, state) for state in (before, after))
         raise AgentError(
-            f"{name}: update must return the new state, with the structure that init gave it. "
-            f"init returned {before} and update returned {after}."
+            f"{name}: {method} must return the new state, with the structure that init gave it. "
+            f"init returned {before} and {method} returned {after}."
         )
     for (path, old), new in zip(
         jax.tree.leaves_with_path(before), jax.tree.leaves(after), strict=True
@@ -155,7 +189,7 @@ def _with_same_layout(before: Any, after: Any, name: str) -> Any:
                 else f"Make it {new.dtype} in init, or end with .astype(jnp.{old.dtype})."
             )
             raise AgentError(
-                f"{name}: update changes state{jax.tree_util.keystr(path)} from "
+                f"{name}: {method} changes state{jax.tree_util.keystr(path)} from "
                 f"{describe_array(old)} to {describe_array(new)}, but a state must keep its shape "
                 f"and dtype. {advice}"
             )

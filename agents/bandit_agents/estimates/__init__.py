@@ -1,1 +1,1 @@
-"""What the algorithms share: counts, means, ridge regression."""
+"""What several algorithms share: counts, the scale of the rewards, ridge regression, the index."""

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import one_hot
+from bandit_agents.ops import one_hot
 from bandit_agents.protocol import Arm, Reward
 
 

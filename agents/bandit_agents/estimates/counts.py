@@ -1,57 +1,57 @@
-"""The pulls and rewards of each arm."""
+"""The step, and the pulls and rewards of each arm. That is the whole state of most agents."""
 
 from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import add_at, largest, total
 from bandit_agents.estimates.sums import Sum
+from bandit_agents.ops import add_at, largest, set_at, total, value_at
 from bandit_agents.protocol import Arm, Reward, Spec
 
 
 class Counts(NamedTuple):
     step: Array  # t, the number of the coming pull, from 1
     pulls: Array  # the number of pulls of each arm
-    rewards: Sum  # the sum of each arm's rewards
+    sums: Array  # the sum of each arm's rewards: its clicks. A reward of 0.3 is 0.3 of a click
+    rounding: Array | None = None  # keeps large sums accurate: see `Sum`
 
     @classmethod
     def start(cls, spec: Spec) -> "Counts":
         pulls = jnp.zeros(spec.num_arms, jnp.int32)
-        return cls(jnp.int32(1), pulls, Sum.start(pulls, spec))
+        return cls(jnp.int32(1), pulls, *Sum.start(pulls, spec))
 
     def add(self, arm: Arm, reward: Reward) -> "Counts":
-        """The counts with one more pull."""
-        return Counts(self.step + 1, add_at(self.pulls, arm, 1), self.rewards.plus_at(arm, reward))
+        """The counts after one more pull."""
+        sums = Sum(self.sums, self.rounding).plus_at(arm, reward)
+        return Counts(self.step + 1, add_at(self.pulls, arm, 1), *sums)
 
-    def with_pending(self, pending: Array, reward: Array | None = None) -> "Counts":
-        """Return the counts as if each pending pull had paid ``reward``.
+    def means(self, initial_value: Array | float = 0.0) -> Array:
+        """Each arm's sample average, or ``initial_value`` before its first pull."""
+        return jnp.where(self.pulls > 0, self.sums / jnp.maximum(self.pulls, 1), initial_value)
 
-        By default, a pending pull pays its arm's mean so far.
+    def mean_of(self, arm: Arm, initial_value: Array | float) -> Array:
+        """One arm's entry of `means`."""
+        one_arm = Counts(self.step, value_at(self.pulls, arm), value_at(self.sums, arm))
+        return one_arm.means(initial_value)
+
+    def with_mean(self, arm: Arm, mean: Array) -> "Counts":
+        """The counts with one arm's sum changed, so that its average is ``mean``.
+
+        A step from an infinite initial value gives NaN. The arm then keeps its first reward.
         """
-        reward = expected_reward(self.mean, self.pulls) if reward is None else reward
-        rewards = self.rewards.plus(pending * reward)
-        return Counts(self.step + total(pending), self.pulls + pending, rewards)
+        new_sum = value_at(self.pulls, arm) * mean
+        return self._replace(sums=set_at(self.sums, jnp.where(jnp.isnan(mean), -1, arm), new_sum))
 
-    @property
-    def total(self) -> Array:
-        """The sum of each arm's rewards: its clicks. A reward of 0.3 is 0.3 of a click."""
-        return self.rewards.value
+    def with_pending(self, pending: Array) -> "Counts":
+        """The counts as if each pending pull had paid its arm's mean so far."""
+        sums = self.sums + pending * expected_reward(self.means(), self.pulls)
+        return Counts(self.step + total(pending), self.pulls + pending, sums, self.rounding)
 
     @property
     def misses(self) -> Array:
         """Each arm's pulls without a click."""
-        return jnp.maximum(self.pulls - self.total, 0)
-
-    @property
-    def mean(self) -> Array:
-        """Each arm's sample average, or 0 before its first pull."""
-        return self.total / jnp.maximum(self.pulls, 1)
-
-    @property
-    def all_pulls(self) -> Array:
-        """Each arm's pulls. ``compare`` reads this instead of counting them again."""
-        return self.pulls
+        return jnp.maximum(self.pulls - self.sums, 0)
 
 
 def expected_reward(mean: Array, pulls: Array) -> Array:

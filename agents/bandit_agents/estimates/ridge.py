@@ -11,8 +11,8 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import one_hot, stop_recomputation, total
 from bandit_agents.estimates.sums import Sum
+from bandit_agents.ops import dot, one_hot
 from bandit_agents.protocol import Arm, Observation, Reward, Spec
 
 #: The constant feature that gives an intercept. It is large, so that the ridge penalty hardly
@@ -50,14 +50,14 @@ class Regressions(NamedTuple):
         """
         x = self._features(obs)
         whitened = self._whiten(x)
-        return _dot(self.weights.value, x), jnp.sqrt(_dot(whitened, whitened))
+        return dot(self.weights.value, x), jnp.sqrt(dot(whitened, whitened))
 
     def add(self, obs: Observation, arm: Arm, reward: Reward) -> "Regressions":
         """The regressions with one more row for ``arm``."""
         state = self._with_origin(obs, reward)
         x = state._features(obs)
         reward = reward if state.origin is None else reward - state.origin[-1]
-        error = reward - _dot(state.weights.value, x)
+        error = reward - dot(state.weights.value, x)
         return state._with_rows(x, one_hot(arm, len(error), 1.0), error)
 
     def with_pending(self, obs: Observation, pending: Array) -> "Regressions":
@@ -68,8 +68,8 @@ class Regressions(NamedTuple):
     def _with_rows(self, x: Array, rows: Array, error: Array | float) -> "Regressions":
         """Add ``rows[a]`` copies of x to each arm a, with rewards ``error`` above its estimate."""
         whitened = self._whiten(x)
-        direction = _dot(self.root.value, whitened[:, None, :])  # A⁻¹ x
-        variance = 1 + rows * _dot(whitened, whitened)
+        direction = dot(self.root.value, whitened[:, None, :])  # A⁻¹ x
+        variance = 1 + rows * dot(whitened, whitened)
         shrink = direction * (rows / (variance + jnp.sqrt(variance)))[:, None]
         return self._replace(
             weights=self.weights.plus(direction * (rows * error / variance)[:, None]),
@@ -87,13 +87,8 @@ class Regressions(NamedTuple):
         if self.origin is not None:
             origin = self.origin[:-1]
             x = jnp.append(jnp.where(jnp.isnan(origin), 0, x - origin), _INTERCEPT)
-        return stop_recomputation(x)
+        return x
 
     def _whiten(self, x: Array) -> Array:
         """Sᵀ x for each arm."""
-        return _dot(self.root.value.swapaxes(1, 2), x)
-
-
-def _dot(left: Array, right: Array) -> Array:
-    """Return the dot product along the last axis. Unlike ``@``, this vectorises over runs."""
-    return stop_recomputation(total(jnp.moveaxis(left * right, -1, 0)))
+        return dot(self.root.value.swapaxes(1, 2), x)

@@ -1,21 +1,19 @@
 """Running sums that stay accurate in float32."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import add_at, for_arm, set_at
+from bandit_agents.ops import add_at, set_at, value_at
 from bandit_agents.protocol import Arm, Spec
 
 #: Up to this many steps a plain float32 sum is exact for clicks, and close for fractions of them.
 _SHORT_RUN = 2**17
 
 
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True)
-class Sum:
+class Sum(NamedTuple):
     """A running sum, which uses Kahan summation where it has to.
 
     A float32 has about seven digits. In a long run, or with rewards near 10,000, a plain sum would
@@ -23,30 +21,31 @@ class Sum:
     """
 
     value: Array
-    excess: Array  # what rounding has added to ``value``, to be taken off the next term
-    tracks_excess: bool = field(metadata={"static": True})  # Kahan summation doubles the cost
+    #: What rounding has added to ``value``, to be taken off the next term. A short run of clicks
+    #: has None here, and a plain sum.
+    rounding: Array | None
 
     @classmethod
     def start(cls, value: jax.typing.ArrayLike, spec: Spec) -> "Sum":
         value = jnp.asarray(value, jnp.float32)
         may_grow_large = spec.horizon > _SHORT_RUN or not spec.has_unit_range
-        return cls(value, jnp.zeros_like(value), may_grow_large)
+        return cls(value, jnp.zeros_like(value) if may_grow_large else None)
 
     def plus(self, term: jax.typing.ArrayLike) -> "Sum":
         term = jnp.asarray(term, jnp.float32)
-        if not self.tracks_excess:
-            return Sum(self.value + term, self.excess, False)
-        term = term - self.excess
+        if self.rounding is None:
+            return Sum(self.value + term, None)
+        term = term - self.rounding
         value = self.value + term
-        return Sum(value, (value - self.value) - term, True)
+        return Sum(value, (value - self.value) - term)
 
     def plus_at(self, arm: Arm, term: Array | float) -> "Sum":
         """Add ``term`` to one arm's sum, where ``value`` holds a sum for each arm."""
-        if not self.tracks_excess:
-            return Sum(add_at(self.value, arm, term), self.excess, False)
-        new = Sum(for_arm(self.value, arm), for_arm(self.excess, arm), True).plus(term)
-        return Sum(set_at(self.value, arm, new.value), set_at(self.excess, arm, new.excess), True)
+        if self.rounding is None:
+            return Sum(add_at(self.value, arm, term), None)
+        new = Sum(value_at(self.value, arm), value_at(self.rounding, arm)).plus(term)
+        return jax.tree.map(lambda whole, entry: set_at(whole, arm, entry), self, new)
 
     def replaced_if(self, condition: Array, value: Array) -> "Sum":
-        excess = jnp.where(condition, 0, self.excess) if self.tracks_excess else self.excess
-        return Sum(jnp.where(condition, value, self.value), excess, self.tracks_excess)
+        rounding = None if self.rounding is None else jnp.where(condition, 0, self.rounding)
+        return Sum(jnp.where(condition, value, self.value), rounding)

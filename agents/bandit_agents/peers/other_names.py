@@ -11,9 +11,9 @@ import numpy as np
 
 from bandit_agents.checks.shared_state import generators_of
 from bandit_agents.errors import AgentError
+from bandit_agents.forms import construct
 from bandit_agents.naming import label
 from bandit_agents.peers.trained_model import from_trained_model, is_trained_model
-from bandit_agents.running.python_runs import construct
 
 #: What a method's parameter is taken to mean, by its name.
 _MEANINGS = {

@@ -1,1 +1,6 @@
-"""Driving an agent: the loop, its seeds, both forms of agent, and late feedback."""
+"""Driving an agent.
+
+In JAX, every loop is built on `step.step`. In Python, every loop drives a `loop.Player`: a
+`PythonPlayer` for a plain Python agent, and for a JAX agent a `JaxPlayer` of many runs or a
+`Planner` of one. `Stepper` is such a player for the user's own loop.
+"""

@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
-from bandit_agents._fast import one_hot
 from bandit_agents.checks.tracing import Checked
+from bandit_agents.ops import one_hot
 from bandit_agents.protocol import Agent, Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.running import late
 from bandit_agents.settings import Settings, count
 
 LARGEST_BATCH = 2**24
 
 
 class State(NamedTuple):
+    """It needs no queue of rewards: a second copy of the agent learns each one at once."""
+
     acting: Any  # the agent's state, without the rewards of this batch
     learning: Any  # the agent's state, with them
     waiting: Array  # how many rewards that is
@@ -31,7 +32,6 @@ class Batched(Settings):
 
     agent: Agent
     size: float = count(most=LARGEST_BATCH)
-    self_contained = True
 
     def __check_init__(self) -> None:
         if not isinstance(self.agent, Agent) or isinstance(self.agent, type):
@@ -69,13 +69,16 @@ class Batched(Settings):
         return self.agent.act(key, state.acting, obs)
 
     def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:
-        return state._replace(acting=late.with_pending(self.agent, state.acting, obs, pending))
+        return state._replace(acting=self._checked.note_pulls(state.acting, obs, pending))
 
     def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:
-        propensity = late.propensity_of(self.agent, state.acting, obs, arm)
-        extra = late.extra_arguments(self.agent, propensity)
-        learning = self._checked.update(state.learning, obs, arm, reward, *extra)
+        propensity = self._checked.propensity(state.acting, obs, arm)
+        learning = self._checked.update(state.learning, obs, arm, reward, propensity)
         noted = self.note_pulls(state, obs, one_hot(arm, state.spec.num_arms)).acting
         full = state.waiting + 1 >= self.size
         acting = lax.cond(full, lambda: learning, lambda: noted)
         return State(acting, learning, jnp.where(full, 0, state.waiting + 1), state.spec)
+
+
+def in_batches(agent: Agent, size: int) -> Agent:
+    return agent if size == 1 else Batched(agent, size)

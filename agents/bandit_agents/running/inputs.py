@@ -10,11 +10,12 @@ import gymnasium as gym
 import numpy as np
 
 from bandit_agents.errors import AgentError
-from bandit_agents.protocol import NO_HORIZON, Agent, Spec
+from bandit_agents.protocol import MAX_ARMS, NO_HORIZON, Agent, Spec
 from bandit_agents.running import spaces
 
 FLOAT32 = np.dtype(np.float32)
 LARGEST = float(np.finfo(np.float32).max)
+_FEWEST_ROWS = 20  # fewer may well be sorted by chance
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,15 @@ class Inputs:
     first_action: int
 
     @classmethod
-    def of(cls, env: gym.Env[Any, Any], horizon: int | None, agent: Any, name: str) -> "Inputs":
+    def of(cls, env: Any, horizon: int | None, agent: Any, name: str) -> "Inputs":
         horizon = spaces.stated_horizon(env) if horizon is None else horizon
         if horizon in (None, math.inf) and getattr(agent, "needs_horizon", False):
             raise AgentError(f"{name} plans for a horizon, so pass horizon= to Stepper.")
         if horizon is not None and not horizon >= 1:
             raise ValueError(f"horizon must be at least 1, not {horizon!r}.")
         actions = spaces.discrete_actions(env)
+        if actions.n > MAX_ARMS:
+            raise ValueError(f"There are {actions.n:,} arms, and the limit is {MAX_ARMS:,}.")
         spec = Spec(
             num_arms=int(actions.n),
             horizon=int(min(horizon or NO_HORIZON, NO_HORIZON)),
@@ -106,6 +109,22 @@ class Inputs:
 def require_agent(agent: Any) -> None:
     if not isinstance(agent, Agent) or isinstance(agent, type):
         raise AgentError(f"Stepper takes an object with init, act and update, not {agent!r}.")
+
+
+def learning_order(arms: np.ndarray, rewards: np.ndarray, are_awaited: bool) -> np.ndarray:
+    """Return the order in which to learn the rows: as given, or shuffled if they look sorted.
+
+    To an agent that forgets, all clicks followed by all misses would look like a change of rates.
+    If only one arm's rewards vary, that may be a real change. The rows are then shuffled only if
+    they ``are_awaited``, that is, if they report on pending pulls.
+    """
+    by_arm = np.argsort(arms, kind="stable")
+    jumps = np.where(np.diff(arms[by_arm]) == 0, np.diff(rewards[by_arm]), 0)
+    is_sorted = (jumps >= 0).all() or (jumps <= 0).all()
+    arms_that_vary = len(np.unique(arms[by_arm][1:][jumps != 0]))
+    if is_sorted and len(arms) >= _FEWEST_ROWS and arms_that_vary >= (1 if are_awaited else 2):
+        return np.random.RandomState(0).permutation(len(arms))  # NumPy has frozen this stream
+    return np.arange(len(arms))
 
 
 def all_finite(array: np.ndarray) -> bool:

@@ -1,35 +1,63 @@
-"""Calling an agent's optional methods for late rewards. `Batched` and `Stepper` use this."""
+"""The queue of pulls whose rewards an agent has yet to learn."""
 
-from typing import Any
-
-import jax.numpy as jnp
-from jax import Array
-
-from bandit_agents._fast import value_at
-from bandit_agents.protocol import Arm, Observation
+import itertools
+import math
+from collections import Counter, OrderedDict, deque
+from collections.abc import Hashable, Iterator
+from typing import Any, NamedTuple
 
 
-def notes_pulls(agent: Any) -> bool:
-    return hasattr(agent, "note_pulls")
+class Pull(NamedTuple):
+    obs: Any
+    arm: int
+    reward: float = math.nan  # NaN until it is known
+    propensity: float = math.nan  # the probability with which the arm was chosen
 
 
-def needs_propensity(agent: Any) -> bool:
-    return getattr(agent, "needs_propensity", False)
+class Queue:
+    """Pulls that wait, in groups. Within each group, the oldest comes first.
 
+    In a simulation the rewards come in order, so all pulls share one group. A `Stepper` gets them
+    in any order, so it groups its pulls by arm and observation, to find each one again.
+    """
 
-def with_pending(agent: Any, state: Any, obs: Observation, pending: Array) -> Any:
-    """Return the state to act on while ``pending[a]`` pulls of each arm a await their rewards."""
-    return agent.note_pulls(state, obs, pending) if notes_pulls(agent) else state
+    def __init__(self) -> None:
+        self.groups: OrderedDict[Hashable, deque[Pull]] = OrderedDict()
+        self._pulls_of_arm: Counter[int] = Counter()
+        self._length = 0
 
+    def __len__(self) -> int:
+        return self._length
 
-def propensity_of(agent: Any, state: Any, obs: Observation, arm: Arm) -> Array:
-    """Return the probability that the agent chooses ``arm``, or 1 if it needs no propensity."""
-    if not needs_propensity(agent):
-        return jnp.float32(1)
-    probabilities = agent.probabilities(state, obs)
-    return jnp.maximum(value_at(probabilities, arm), 1e-30)
+    def __iter__(self) -> Iterator[Pull]:
+        return itertools.chain.from_iterable(self.groups.values())
 
+    def add(self, pull: Pull, group: Hashable = None) -> None:
+        self.groups.setdefault(group, deque()).append(pull)
+        self._pulls_of_arm[pull.arm] += 1
+        self._length += 1
 
-def extra_arguments(agent: Any, propensity: Array) -> tuple[Array, ...]:
-    """Return the arguments for ``update`` after the reward: the propensity, if it is needed."""
-    return (propensity,) if needs_propensity(agent) else ()
+    def take(self, arm: int, group: Hashable) -> Pull:
+        """Remove the oldest pull of a group.
+
+        If there is no such group, the user played another arm, or reports another observation,
+        than `act` knew of. Then it removes another pull, of that arm if possible, since that one
+        would otherwise wait for ever.
+        """
+        if group not in self.groups:
+            any_will_do = not self._pulls_of_arm[arm]
+            group = next(
+                other for other, pulls in self.groups.items() if any_will_do or pulls[0].arm == arm
+            )
+        pull = self.groups[group].popleft()
+        if not self.groups[group]:
+            del self.groups[group]
+        self._pulls_of_arm[pull.arm] -= 1
+        self._length -= 1
+        return pull
+
+    def take_all(self) -> list[Pull]:
+        pulls, self._length = list(self), 0
+        self.groups.clear()
+        self._pulls_of_arm.clear()
+        return pulls

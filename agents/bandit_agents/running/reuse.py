@@ -1,8 +1,10 @@
-"""Which agents may use a compiled program again. See ``self_contained`` in `Agent`."""
+"""Using a compiled program again, and letting old ones go."""
 
 import dataclasses
 import functools
 import hashlib
+import threading
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
@@ -11,65 +13,67 @@ import jax
 
 _Compiled = TypeVar("_Compiled")
 
+#: A program takes some hundred memory mappings. Linux allows 65,530, and then XLA crashes.
+_MOST_PROGRAMS = 64
+_JAX_SETTINGS = ("enable_x64", "disable_jit", "default_device", "threefry_partitionable")
+
+_programs: OrderedDict[Hashable, Any] = OrderedDict()
+_lock = threading.RLock()
+
+
+def reused(key: Hashable | None, build: Callable[[], _Compiled]) -> _Compiled:
+    """Return what ``build`` gave for an equal key, if that was recently. None equals no key.
+
+    JAX keeps a compiled program for as long as the jitted function lives. So ``build`` must jit a
+    new function, and the program is freed when it leaves this cache.
+    """
+    if key is None:
+        return build()
+    key = key, *(getattr(jax.config, f"jax_{name}") for name in _JAX_SETTINGS)
+    with _lock:
+        _programs[key] = program = _programs.pop(key) if key in _programs else build()
+        if len(_programs) > _MOST_PROGRAMS:
+            _programs.popitem(last=False)
+    return program
+
 
 def is_number(leaf: Any) -> bool:
     return isinstance(leaf, float) or eqx.is_array(leaf)
 
 
-def is_self_contained(agent: Any) -> bool:
-    """Whether the agent's own class sets ``self_contained``, and its fields allow that.
+def is_built_in(agent: Any) -> bool:
+    """Whether all of the agent's code is ours, so that its fields tell all that it does.
 
-    Each field must be a plain value, a self-contained module, or a tuple of those.
+    A user's code may read a global that has changed since, so it has to be traced again.
     """
 
     def is_plain(value: Any) -> bool:
-        if type(value) is tuple:
-            return all(map(is_plain, value))
         is_value = value is None or isinstance(value, int | str) or is_number(value)
-        return is_value or is_self_contained(value)
+        return is_value or is_built_in(value)
 
-    if not (isinstance(agent, eqx.Module) and vars(type(agent)).get("self_contained", False)):
+    if not (isinstance(agent, eqx.Module) and type(agent).__module__.startswith("bandit_agents.")):
         return False
     return all(is_plain(getattr(agent, field.name)) for field in dataclasses.fields(agent))
 
 
-def reused(build: Callable[..., _Compiled], agent: Any, *details: Hashable) -> _Compiled:
-    """Return ``build(agent, *details)``. The result is cached for equal, self-contained agents."""
-    if not is_self_contained(agent) or any(map(eqx.is_array, jax.tree.leaves(agent))):
-        return build(agent, *details)
-    return _built_once(
-        build, agent, (jax.enable_x64.value, jax.config.values["jax_disable_jit"]), *details
-    )
+def key_of(purpose: Any, agent: Any, *details: Hashable) -> Hashable | None:
+    """A key for `reused` that equal built-in agents share. Any other agent gets None."""
+    is_known = is_built_in(agent) and not any(map(eqx.is_array, jax.tree.leaves(agent)))
+    return (purpose, agent, *details) if is_known else None
 
 
-@functools.lru_cache(maxsize=64)  # XLA crashes if a process keeps several hundred programs
-def _built_once(build: Callable[..., Any], agent: Any, jax_settings: Any, *details: Any) -> Any:
-    return build(agent, *details)
+def digest_of(function: Callable[..., Any], *arguments: Any) -> str | None:
+    """Hash what a function computes. Return None if it calls back into Python, which is unseen."""
+    text = jax.jit(function, keep_unused=True).lower(*arguments).as_text()
+    return None if "callback" in text else hashlib.sha256(text.encode()).hexdigest()
 
 
-def compiled_by_content(function: Callable[..., Any], *arguments: Any) -> Any:
+def call_compiled(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call ``function(*arguments)``. It is traced each time, but compiled only if it changed."""
     traced, shapes = jax.make_jaxpr(function, return_shape=True)(*arguments)
-    run: Any = functools.partial(jax.core.eval_jaxpr, traced.jaxpr)
+    run = functools.partial(jax.core.eval_jaxpr, traced.jaxpr)
     given = traced.consts, *jax.tree.leaves(arguments)
-    if not any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(given)):
-        run = jax.jit(run, keep_unused=True)
-        if (digest := digest_of(run.lower(*given).as_text())) is not None:
-            run = _first_of_its_kind(_Kind(digest, run))
-    return jax.tree.unflatten(jax.tree.structure(shapes), run(*given))
-
-
-def digest_of(program_text: str) -> str | None:
-    """Hash a program's text. Return None if it has a Python callback, which the text omits."""
-    return None if "callback" in program_text else hashlib.sha256(program_text.encode()).hexdigest()
-
-
-@dataclasses.dataclass(frozen=True)
-class _Kind:
-    digest: str
-    function: Any = dataclasses.field(compare=False)
-
-
-@functools.lru_cache(maxsize=32)
-def _first_of_its_kind(kind: _Kind) -> Any:
-    return kind.function
+    # Under grad or vmap, rules that the digest does not show would matter too.
+    is_traced = any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(given))
+    compiled = reused(None if is_traced else digest_of(run, *given), lambda: jax.jit(run))
+    return jax.tree.unflatten(jax.tree.structure(shapes), compiled(*given))

@@ -17,3 +17,8 @@ def run_seeds(seed: int | str, purpose: str, runs: range) -> np.ndarray:
     generator = np.random.PCG64(entropy)
     generator.advance(runs.start)
     return generator.random_raw(len(runs))
+
+
+def key_words(seeds: np.ndarray) -> np.ndarray:
+    """Each 64-bit seed as two 32-bit words, along a new first axis."""
+    return np.array(np.divmod(seeds, np.uint64(2**32))).astype(np.uint32)

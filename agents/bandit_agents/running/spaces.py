@@ -78,6 +78,20 @@ def one_env_of(envs: VectorEnv[Any, Any, Any]) -> gym.Env[Any, Any]:
     return one
 
 
+def stand_in_env(num_arms: Any, obs_shape: tuple[int, ...]) -> gym.Env[Any, Any]:
+    """An env that has only its two spaces."""
+    if not isinstance(num_arms, int | np.integer):
+        raise ValueError(
+            f"Stepper takes an env from gym.make, or a number of arms, not {num_arms!r}."
+        )
+    if num_arms < 1:
+        raise ValueError(f"A bandit needs at least one arm, not {num_arms}.")
+    env: gym.Env[Any, Any] = gym.Env()
+    env.action_space = gym.spaces.Discrete(int(num_arms))
+    env.observation_space = gym.spaces.Box(0, 1, obs_shape)
+    return env
+
+
 def array_shape(space: gym.Space[Any]) -> tuple[int, ...]:
     return space.shape if isinstance(space, gym.spaces.Box) else (gym.spaces.flatdim(space),)
 

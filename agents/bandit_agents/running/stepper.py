@@ -1,28 +1,26 @@
 """A JAX agent in an ordinary Python loop."""
 
+import copy
 import functools
 import os
 import secrets
+import threading
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from bandit_agents.checks.assumptions import needs_unit_rewards, require_unit_rewards
 from bandit_agents.checks.tracing import learns_from_observations
-from bandit_agents.errors import checked_arm
+from bandit_agents.errors import needs_unit_rewards, require_unit_rewards
 from bandit_agents.naming import class_name, label
 from bandit_agents.protocol import Agent
-from bandit_agents.running import late, stepper_file
-from bandit_agents.running.inputs import FLOAT32, LARGEST, Inputs, require_agent
-from bandit_agents.running.late_steps import LateSteps
-from bandit_agents.running.pending import PendingPulls
-from bandit_agents.running.reuse import reused
-from bandit_agents.running.row_order import learning_order
-from bandit_agents.running.seeds import run_seeds
-from bandit_agents.running.single_run import SingleRun
-from bandit_agents.running.stepper_file import FORMAT, Snapshot
-from bandit_agents.running.vector_stepper import VectorStepper
+from bandit_agents.running.inputs import FLOAT32, LARGEST, Inputs, learning_order, require_agent
+from bandit_agents.running.late_player import LatePlayer
+from bandit_agents.running.planner import Planner
+from bandit_agents.running.plans import Plans
+from bandit_agents.running.seeds import key_words, run_seeds
+from bandit_agents.running.spaces import stand_in_env
+from bandit_agents.running.stepper_files import contents, version_1
 
 _PLAIN_NUMBERS = frozenset({float, int, bool})
 
@@ -31,7 +29,9 @@ class Stepper:
     """Drives a JAX agent from your own loop, and keeps its keys and state.
 
     Rewards may come late, and in any order: until its reward comes, a pull counts as pending. A
-    call that is refused with an error changes nothing.
+    call that is refused with an error changes nothing. Threads may share a stepper.
+
+    It plays the agent as it is now. A later change to the agent does not reach the stepper.
 
     Args:
         agent: any object with ``init``, ``act`` and ``update``.
@@ -51,45 +51,53 @@ class Stepper:
     """
 
     def __new__(cls, agent: Any = None, env: Any = None, *more: Any, **options: Any) -> Any:
-        if isinstance(env, gym.vector.VectorEnv):
-            return VectorStepper(agent, env, *more, **options)
+        if cls is Stepper and isinstance(env, gym.vector.VectorEnv):
+            from bandit_agents.running.vector_stepper import VectorStepper
+
+            return super().__new__(VectorStepper)
         return super().__new__(cls)
 
     def __init__(
         self,
         agent: Agent,
-        env: "gym.Env[Any, Any] | int",
+        env: "gym.Env[Any, Any] | gym.vector.VectorEnv[Any, Any, Any] | int",
         horizon: int | None = None,
         *,
         seed: int | None = None,
         obs_shape: tuple[int, ...] = (1,),
         name: str | None = None,
     ) -> None:
-        if not isinstance(env, gym.Env):
-            env = _stand_in_env(env, obs_shape)
-        self._set_up(agent, name, Inputs.of(env, horizon, agent, name or label(agent)), seed)
-
-    def _set_up(self, agent: Agent, name: str | None, inputs: Inputs, seed: int | None) -> None:
         require_agent(agent)
-        self.agent, self.name = agent, name or label(agent)
-        self.spec, self._inputs = inputs.spec, inputs
-        self._run = SingleRun(agent, self.name, self.spec)
-        self._late = reused(LateSteps, agent, self.name, self.spec)
-        self._notes_pulls = late.notes_pulls(agent)
-        self._needs_propensity = late.needs_propensity(agent)
-        self._tracks_pulls = self._notes_pulls or self._needs_propensity
-        # Arms, rewards and observations that match these values skip the slower checks. An
-        # observation is kept as the bytes of its float32 array.
+        name = name or label(agent)
+        self._set_up(agent, name, Inputs.of(self._one_env(env, obs_shape), horizon, agent, name))
+        self.reset(seed)
+
+    def _one_env(self, env: Any, obs_shape: tuple[int, ...]) -> gym.Env[Any, Any]:
+        return env if isinstance(env, gym.Env) else stand_in_env(env, obs_shape)
+
+    def _set_up(self, agent: Agent, name: str, inputs: Inputs) -> None:
+        self._agent, self.name = _copy_of(agent), name
+        self.spec, self._inputs, self._lock = inputs.spec, inputs, threading.RLock()
+        # Arms, rewards and observations that match these values skip the slower checks.
         self._first_action, self._num_arms = inputs.first_action, self.spec.num_arms
         limits = (0.0, 1.0) if needs_unit_rewards(agent) else (-LARGEST, LARGEST)
         self._lowest, self._highest = limits
         self._latest_obs: bytes | None = None
-        self.reset(seed)
+
+    @functools.cached_property
+    def _plans(self) -> Plans:
+        return Plans.of(self._agent, self.name, self.spec)
+
+    @property
+    def agent(self) -> Agent:
+        """A copy of the agent that it plays."""
+        return _copy_of(self._agent)
 
     @property
     def state(self) -> Any:
         """The agent's state, which holds all that it has learned."""
-        return self._run.state
+        with self._lock:
+            return self._player.planner.state
 
     def reset(self, seed: int | None = None) -> None:
         """Forget all that was learned and all pending pulls, and start a new run.
@@ -97,13 +105,12 @@ class Stepper:
         Args:
             seed: the seed of the new run. None draws a new one.
         """
-        seed = secrets.randbits(128) if seed is None else seed
-        self._run.start(run_seeds(seed, "agent", range(1))[0])
-        self._pending = PendingPulls(self.spec.obs_shape)
-        self._acting: Any = None  # the state with pending pulls included, cached until a reward
-        self._is_behind = False  # whether any pull is pending
-        # The latest pull. It is not yet counted as pending, because its reward may come next.
-        self._last_pull: tuple[bytes, int] | None = None
+        with self._lock:
+            self._start(secrets.randbits(128) if seed is None else seed)
+
+    def _start(self, seed: int) -> None:
+        words = key_words(run_seeds(seed, "agent", range(1))[0])
+        self._player = LatePlayer(Planner(self._plans, words))
 
     def act(self, obs: Any = None) -> int:
         """Choose an action.
@@ -115,13 +122,8 @@ class Stepper:
             The action, numbered as in the env's action space.
         """
         seen = self._seen(obs)
-        if self._last_pull or self._is_behind:
-            arm = self._act_while_pending(seen)
-        else:
-            arm = self._run.act(seen)
-        if self._tracks_pulls:
-            self._last_pull = seen, arm
-        return arm + self._first_action
+        with self._lock:
+            return self._player.act(seen) + self._first_action
 
     def probabilities(self, obs: Any = None) -> np.ndarray:
         """Return an array with the probability that the next `act` chooses each action.
@@ -132,9 +134,10 @@ class Stepper:
         Args:
             obs: the observation that `act` would get.
         """
-        obs = self._as_array(self._seen(obs))
-        weights = self._late.weights(self._state_to_act_on(), obs)
-        weights = np.asarray(weights, np.float64)
+        obs = np.frombuffer(self._seen(obs), np.float32).reshape(self.spec.obs_shape)
+        with self._lock:
+            state = self._plans.unpack(*self._player.acting)
+        weights = np.asarray(self._plans.weights(state, obs), np.float64)
         return weights / weights.sum()
 
     def update(self, obs: Any, arm: int, reward: float) -> None:
@@ -150,14 +153,9 @@ class Stepper:
             arm = self._inputs.arm(arm)
         if not (type(reward) in _PLAIN_NUMBERS and self._lowest <= reward <= self._highest):
             reward = self._inputs.reward(reward)
-            require_unit_rewards(self.agent, (reward, reward))
-        if self._is_behind:
-            obs = self._as_array(seen)
-            propensity = self._settle(arm, obs)
-            self._run.state = self._late.learn(self.state, obs, arm, np.float32(reward), propensity)
-        else:  # the reward is on time
-            self._run.update(seen, arm, reward)
-            self._last_pull = None
+            require_unit_rewards(self._agent, (reward, reward))
+        with self._lock:
+            self._player.update(seen, arm, reward)
 
     def learn(self, arms: Any, rewards: Any, obs: Any = None, *, propensities: Any = None) -> None:
         """Learn many results, as `update` would one by one: a past log, or a day's rewards.
@@ -179,16 +177,12 @@ class Stepper:
         obs = self._inputs.observations(obs, len(arms))
         if propensities is not None:
             propensities = self._inputs.propensities(propensities, len(arms))
-        require_unit_rewards(self.agent, (rewards.min(), rewards.max()))
+        require_unit_rewards(self._agent, (rewards.min(), rewards.max()))
 
-        self._await_last_pull()
-        order = learning_order(arms, rewards, are_awaited=bool(self._pending))
-        arms, rewards, obs = arms[order], rewards[order], obs[order]
-        noted = np.full(len(arms), np.nan, np.float32)
-        for row in range(min(len(arms), len(self._pending))):
-            noted[row] = self._settle(int(arms[row]), obs[row])
-        propensities = noted if propensities is None else propensities[order]
-        self._run.state = self._late.learn_rows(self.state, obs, arms, rewards, propensities)
+        with self._lock:
+            order = learning_order(arms, rewards, are_awaited=bool(self._player.queue))
+            propensities = None if propensities is None else propensities[order]
+            self._player.learn(obs[order], arms[order], rewards[order], propensities)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Save the agent's state, its key and its pending pulls, for `load` to read.
@@ -196,7 +190,8 @@ class Stepper:
         Args:
             path: the file to write. It is a NumPy ``.npz`` archive, with no pickle.
         """
-        FORMAT.write(path, *self._snapshot())
+        with self._lock:  # so that an older state never replaces a newer one
+            contents.FORMAT.write(path, *self._contents())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], agent: Agent) -> "Stepper":
@@ -207,19 +202,21 @@ class Stepper:
             agent: an agent with the class and settings of the saved one. The file holds no code, so
                 the agent must be passed again.
         """
+        require_agent(agent)
         stepper = cls.__new__(cls)
-        stepper._restore(agent, Snapshot(*FORMAT.read(path)), path)
+        stepper._restore(agent, *contents.FORMAT.read(path), source=path)
         return stepper
 
     def __getstate__(self) -> tuple[Agent, dict[str, Any], dict[str, np.ndarray]]:
-        return self.agent, *self._snapshot()
+        with self._lock:
+            return self._agent, *self._contents()
 
     def __setstate__(self, saved: tuple[Agent, dict[str, Any], dict[str, np.ndarray]]) -> None:
-        self._restore(saved[0], Snapshot(*saved[1:]), "The pickle")
+        self._restore(*saved, source="The pickle")
 
     @functools.cached_property
     def _needs_context(self) -> bool:
-        return learns_from_observations(self.agent, self.spec)
+        return learns_from_observations(self._agent, self.spec)
 
     def _require_context(self, obs: Any) -> None:
         if obs is None and self._needs_context:
@@ -238,81 +235,44 @@ class Stepper:
         self._require_context(obs)
         return self._inputs.observation(obs).tobytes()
 
-    def _as_array(self, seen: bytes) -> np.ndarray:
-        return np.frombuffer(seen, np.float32).reshape(self.spec.obs_shape)
-
-    def _act_while_pending(self, seen: bytes) -> int:
-        state, run = self._state_to_act_on(), self._run
-        arm = self._late.act(run.words, np.uint32(run.count_act()), state, self._as_array(seen))
-        return checked_arm(self.name, np.asarray(arm).item(), self.spec.num_arms)
-
-    def _await_last_pull(self) -> None:
-        """Count the latest pull as pending, since something else came before its reward."""
-        if self._last_pull is None:
-            return
-        # This is the state that chose the pull.
-        state = self._acting if self._notes_pulls and self._is_behind else self.state
-        obs, arm = self._as_array(self._last_pull[0]), self._last_pull[1]
-        propensity = self._late.propensity(state, obs, arm) if self._needs_propensity else 1
-        self._pending.add(arm, obs, float(propensity))
-        self._acting = self._late.note(state, obs, arm, 1) if self._notes_pulls else state
-        self._last_pull, self._is_behind = None, True
-
-    def _settle(self, arm: int, obs: np.ndarray) -> np.float32:
-        """Remove a pull from the pending ones. Return its propensity, or NaN if it is unknown."""
-        self._await_last_pull()
-        propensity, self._acting = self._pending.settle(arm, obs), None
-        self._is_behind = bool(self._pending)
-        return np.float32(np.nan if propensity is None else propensity)
-
-    def _state_to_act_on(self) -> Any:
-        """Return the agent's state, adjusted for its pending pulls."""
-        self._await_last_pull()
-        if not (self._notes_pulls and self._pending):
-            return self.state
-        if self._acting is None:
-            arms, obs, pulls = self._pending.rows()
-            self._acting = self._late.note_rows(self.state, obs, arms, pulls)
-        return self._acting
-
-    def _snapshot(self) -> Snapshot:
+    def _contents(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        player = self._player
         header = {
-            "agent": class_name(self.agent),
+            "version": contents.FORMAT.version,
+            "agent": class_name(self._agent),
             "name": self.name,
-            "key": self._run.words.tolist(),
-            "acts": self._run.acts,
+            "key": player.planner.words,
+            "acts": player.planner.acts,
         }
-        acting, arrays = self._state_to_act_on(), stepper_file.state_arrays("state", self.state)
-        if self._pending:
-            arrays |= stepper_file.state_arrays("acting", acting)
-        arrays |= self._pending.as_arrays()
-        return Snapshot(header | stepper_file.describe_inputs(self._inputs), arrays)
+        arrays = contents.state_arrays("learned", self.state)
+        if player.queue:
+            arrays |= contents.state_arrays("acting", self._plans.unpack(*player.acting))
+        arrays |= contents.queue_arrays(player.queue, self.spec.obs_shape)
+        return header | contents.describe_inputs(self._inputs), arrays
 
-    def _restore(self, agent: Agent, snapshot: Snapshot, source: Any) -> None:
-        header, arrays = snapshot
-        with FORMAT.expecting_contents(source):
-            inputs, kind, name = stepper_file.inputs_of(header), header["agent"], header["name"]
+    def _restore(
+        self, agent: Agent, header: dict[str, Any], arrays: dict[str, np.ndarray], source: Any
+    ) -> None:
+        with contents.FORMAT.expecting_contents(source):
+            inputs, kind, name = contents.inputs_of(header), header["agent"], header["name"]
             words, acts = np.array(header["key"], np.uint32).reshape(2), int(header["acts"])
-            pending = PendingPulls.from_arrays(arrays, inputs.spec.obs_shape)
-        self._set_up(agent, name, inputs, seed=0)
+            pending = contents.pulls_of(arrays)
         if class_name(agent) != kind:
             raise ValueError(f"{source} holds the state of {kind}, not of {class_name(agent)}.")
-        self._run.words, self._run.acts = words, acts
-        self._pending, self._is_behind = pending, bool(pending)
-        self._run.state = stepper_file.state_of("state", arrays, self.state)
+        self._set_up(agent, name, inputs)
+        planner = Planner(self._plans, words)
+        self._player, fresh = LatePlayer(planner), planner.state
+        if header.get("version", 1) == 1:  # a pickle of that version did not say so
+            with contents.FORMAT.expecting_contents(source):
+                arrays = version_1.migrated(arrays, fresh)
+        planner.acts = acts
+        planner.follow(self._plans.pack(contents.state_of("learned", arrays, fresh)))
         if pending:
-            self._acting = stepper_file.state_of("acting", arrays, self.state)
+            self._player.wait_for(pending, contents.state_of("acting", arrays, fresh))
 
 
-def _stand_in_env(num_arms: Any, obs_shape: tuple[int, ...]) -> gym.Env[Any, Any]:
-    """An env that has only its two spaces."""
-    if not isinstance(num_arms, int | np.integer):
-        raise ValueError(
-            f"Stepper takes an env from gym.make, or a number of arms, not {num_arms!r}."
-        )
-    if num_arms < 1:
-        raise ValueError(f"A bandit needs at least one arm, not {num_arms}.")
-    env: gym.Env[Any, Any] = gym.Env()
-    env.action_space = gym.spaces.Discrete(int(num_arms))
-    env.observation_space = gym.spaces.Box(0, 1, obs_shape)
-    return env
+def _copy_of(agent: Agent) -> Agent:
+    try:
+        return copy.deepcopy(agent)
+    except TypeError:  # it holds something like a module or a lock, which has to be shared
+        return copy.copy(agent)

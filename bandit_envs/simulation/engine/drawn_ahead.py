@@ -1,59 +1,68 @@
-"""A faster loop for Python agents, on problems where no pull changes what comes later.
+"""A faster env for Python agents, on problems where no pull changes what comes later.
 
 On such a problem, every arm's reward can be drawn for many steps in advance. The problem's own
 ``step`` is given an array of times, and treats each as a separate run. The draws are the same as
-those of the Gymnasium env.
+those of single steps.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Any
 
 import numpy as np
-from gymnasium.utils import seeding
 
-from bandit_agents.running.loop import LONGEST_BLOCK, Player, Steps
 from bandit_envs.backends.on_numpy import ManyRuns, OneRun
-from bandit_envs.problems.base import Problem, State, says_self_contained
+from bandit_envs.problems.base import Problem, State
 
 _MOST_ARMS = 32  # with more, drawing for them all takes longer than a step of the env
 _FEWEST_STEPS = 50  # a table has more steps than arms, so that the two axes cannot be confused
+_MOST_STEPS = 5_000
+
+
+class DrawnAhead:
+    """A `HostEnv` of one run."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+
+    def reset(self, seed: int) -> np.ndarray:
+        steps = self._steps(np.random.default_rng(seed))
+        self.step = steps.send  # a generator is resumed faster than a method is called
+        return next(steps)
+
+    def close(self) -> None:
+        pass
+
+    def _steps(self, generator: np.random.Generator) -> Generator[Any, int, None]:
+        """Yield the first observation. Then, for each arm that is sent, yield that step."""
+        problem = self._problem
+        state = problem.start(OneRun(generator))
+        arm = yield np.ones(1, np.float32)
+        for first in range(0, problem.horizon, _MOST_STEPS):
+            steps = min(_MOST_STEPS, problem.horizon - first)
+            times = np.minimum(first + np.arange(max(steps, _FEWEST_STEPS)), problem.horizon - 1)
+            tables = _tables(problem, state, generator, times)
+            rewards, regret = ([row.data for row in table] for table in tables)  # Python floats
+            for step, obs in enumerate(np.ones((steps, 1), np.float32)):
+                arm = yield obs, rewards[arm][step], regret[arm][step]
 
 
 def is_possible(problem: Problem) -> bool:
-    """Whether rewards can be drawn ahead: there is no context, and a trial matches single steps."""
-    has_context = type(problem).observation is not Problem.observation
-    if has_context or problem.num_arms > _MOST_ARMS or not says_self_contained(problem):
+    """Whether there is no context, and a short run drawn ahead equals one of single steps."""
+    if type(problem).observation is not Problem.observation or problem.num_arms > _MOST_ARMS:
         return False
     times = np.linspace(0, problem.horizon - 1, _FEWEST_STEPS).astype(int)
-    state, arms = problem.start(OneRun(np.random.default_rng(0))), np.arange(len(times))
-    generator: Any = _CountingGenerator(1)
-    arms, backend = arms % problem.num_arms, OneRun(generator)
+    arms = np.arange(len(times)) % problem.num_arms
+    state = problem.start(OneRun(np.random.default_rng(0)))
+    singly, ahead = np.random.default_rng(1), np.random.default_rng(1)
     pulls = zip(times.tolist(), arms.tolist(), strict=True)
-    states, *expected = zip(*(problem.step(backend, state, *pull) for pull in pulls), strict=True)
-    if any(after is not state for after in states) or generator.draws not in (0, len(times)):
-        return False  # two draws a step would come in another order
-    try:
-        tables = _tables(problem, state, np.random.default_rng(1), times)
-    except (ValueError, TypeError, IndexError, AttributeError):
+    steps = [problem.step(OneRun(singly), state, *pull) for pull in pulls]
+    if any(after is not state for after, _, _ in steps):
         return False
-    return np.array_equal(tables[:, arms, np.arange(len(times))], expected)
-
-
-def play(agent: Player, problem: Problem, seed: int) -> Iterator[Steps]:
-    """Yield the same steps as `bandit_agents.running.loop.play` would on the Gymnasium env."""
-    generator, act, update = seeding.np_random(seed)[0], agent.act, agent.update
-    state = problem.start(OneRun(generator))
-    for first in range(0, problem.horizon, LONGEST_BLOCK):
-        steps = min(LONGEST_BLOCK, problem.horizon - first)
-        times = np.minimum(first + np.arange(max(steps, _FEWEST_STEPS)), problem.horizon - 1)
-        tables, arms = _tables(problem, state, generator, times), []
-        rewards = [row.data for row in tables[0]]  # a memoryview gives Python floats
-        for step, obs in enumerate(np.ones((steps, 1), np.float32)):
-            arm = act(obs)
-            update(obs, arm, rewards[arm][step])
-            arms.append(arm)
-        chosen = np.array(arms)[:, None]
-        yield Steps(chosen, *tables[:, chosen, np.arange(steps)[:, None]])
+    try:
+        tables = _tables(problem, state, ahead, times)
+    except (ValueError, TypeError, IndexError, AttributeError):  # it can only take single steps
+        return False
+    return np.array_equal(tables[:, arms, np.arange(len(times))].T, [step[1:] for step in steps])
 
 
 def _tables(
@@ -61,19 +70,24 @@ def _tables(
 ) -> np.ndarray:
     """The rewards and the regret: [2, arms, steps]. Every arm meets the same draws."""
     tables, before = np.empty((2, problem.num_arms, len(times))), generator.bit_generator.state
-    backend = ManyRuns(generator, len(times))
     for arm in range(problem.num_arms):
         generator.bit_generator.state = before
+        backend = _OneDraw(generator, len(times))
         _, tables[0, arm], tables[1, arm] = problem.step(
             backend, state, times, np.full_like(times, arm)
         )
     return tables
 
 
-class _CountingGenerator:
-    def __init__(self, seed: int) -> None:
-        self._generator, self.draws = np.random.default_rng(seed), 0
+class _OneDraw(ManyRuns):
+    """Refuses a second draw in a step, whose numbers would come in another order."""
 
-    def __getattr__(self, method: str) -> Any:
-        self.draws += 1
-        return getattr(self._generator, method)
+    @property
+    def generator(self) -> Any:
+        if not self._unused:
+            raise ValueError("A problem that draws twice in a step cannot be drawn ahead.")
+        return self._unused.pop()
+
+    @generator.setter
+    def generator(self, generator: Any) -> None:
+        self._unused = [generator]

@@ -1,5 +1,6 @@
-"""Gymnasium envs adapted for the Python loop: arms count from 0, and episodes never end."""
+"""Problems and Gymnasium envs as a `HostEnv`: arms count from 0, and episodes never end."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -7,6 +8,23 @@ import gymnasium as gym
 import numpy as np
 
 from bandit_agents.running import spaces
+from bandit_envs.gymnasium_env import BanditEnv
+from bandit_envs.problems import Problem
+
+
+class ProblemOnHost:
+    """A problem's own Gymnasium env, which can serve one run after another."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._env = BanditEnv(problem)
+        self.true_means, self.close = self._env.true_means, self._env.close
+
+    def reset(self, seed: int) -> np.ndarray:
+        return self._env.reset(seed=seed)[0]
+
+    def step(self, arm: int) -> tuple[np.ndarray, float, float]:
+        obs, reward, _, _, info = self._env.step(arm)
+        return obs, reward, info["regret"]
 
 
 class FreshEnv:
@@ -16,19 +34,18 @@ class FreshEnv:
         self._make = make
         self.env: Any = None
 
-    def reset(self, seed: int) -> tuple[Any, dict[str, Any]]:
+    def reset(self, seed: int) -> Any:
         self.close()
         self.env = self._make()  # a wrapper or an env may remember its earlier episodes
         self._first_action = int(self.env.action_space.start)
-        return _copied(self.env.reset(seed=seed)[0]), {}
+        return _copied(self.env.reset(seed=seed)[0])
 
-    def step(self, arm: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, arm: int) -> tuple[Any, float, float]:
         obs, reward, terminated, truncated, info = self.env.step(arm + self._first_action)
+        regret = _number(info.get("regret", math.nan))
         if terminated or truncated:
-            info = dict(info)
             obs, _ = self.env.reset()
-        reward = float(reward.item() if isinstance(reward, np.ndarray) else reward)
-        return _copied(obs), reward, False, False, info
+        return _copied(obs), _number(reward), regret
 
     def close(self) -> None:
         if self.env is not None:
@@ -42,21 +59,24 @@ class EnvGroup:
     def __init__(self, envs: Sequence[FreshEnv]) -> None:
         self._envs = envs
 
-    def reset(self, seed: Sequence[int]) -> tuple[np.ndarray, dict[str, Any]]:
+    def reset(self, seed: Sequence[int]) -> np.ndarray:
         pairs = zip(self._envs, seed, strict=True)
-        return self._as_array([env.reset(each)[0] for env, each in pairs]), {}
+        return self._as_array([env.reset(each) for env, each in pairs])
 
-    def step(self, arms: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool, bool, dict[str, Any]]:
+    def step(self, arms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         steps = [env.step(arm) for env, arm in zip(self._envs, arms.tolist(), strict=True)]
-        observations, rewards, _, _, infos = zip(*steps, strict=True)
-        regret = np.array([info.get("regret", np.nan) for info in infos], np.float64)
-        return self._as_array(observations), np.array(rewards), False, False, {"regret": regret}
+        observations, rewards, regret = zip(*steps, strict=True)
+        return self._as_array(observations), np.array(rewards), np.array(regret)
 
     def _as_array(self, observations: Sequence[Any]) -> np.ndarray:
         space = self._envs[0].env.observation_space
         if not isinstance(space, gym.spaces.Box):
             observations = [spaces.as_array(space, obs) for obs in observations]
         return np.array(observations, np.float32).reshape(-1, *spaces.array_shape(space))
+
+
+def _number(value: Any) -> float:
+    return float(value.item() if isinstance(value, np.ndarray) else value)
 
 
 def _copied(obs: Any) -> Any:

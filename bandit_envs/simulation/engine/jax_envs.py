@@ -13,10 +13,10 @@ from jax import Array
 
 from bandit_agents.errors import line_of
 from bandit_agents.protocol import Spec
-from bandit_agents.running.keys import key_words, step_key
+from bandit_agents.running.seeds import key_words
+from bandit_agents.running.step import JaxEnv, step_key
 from bandit_envs.backends.on_jax import JaxBackend, first_state, like, parameters_of
 from bandit_envs.problems import Problem, name_of
-from bandit_envs.simulation.engine.step import JaxEnv
 
 
 def spec_of(problem: Problem) -> Spec:
@@ -133,17 +133,17 @@ class OnHost:
 
         self._start, self._step = jax.jit(start), jax.jit(step)
 
-    def reset(self, seed: int) -> tuple[np.ndarray, dict[str, Any]]:
+    def reset(self, seed: int) -> np.ndarray:
         self._words, self._time = key_words(np.array(seed, np.uint64)), np.int32(0)
         self._state, obs = self._start(self._words)
-        return np.array(obs), {}
+        return np.array(obs)
 
-    def step(self, arm: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+    def step(self, arm: int) -> tuple[np.ndarray, float, float]:
         self._state, obs, reward, regret = self._step(
             self._words, self._state, self._time, np.int32(arm)
         )
         self._time += 1
-        return np.array(obs), float(reward), False, False, {"regret": float(regret)}
+        return np.array(obs), float(reward), float(regret)
 
     def close(self) -> None:
         pass

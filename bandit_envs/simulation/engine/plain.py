@@ -3,23 +3,21 @@
 It is the reference for the tuned engine, and takes over wherever that one cannot be used.
 """
 
-import functools
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from jax import Array
 
-from bandit_agents.checks.assumptions import require_unit_rewards
 from bandit_agents.checks.tracing import check_no_nan, leaves_with_nan
-from bandit_agents.errors import checked_arm
-from bandit_agents.running.keys import key_words
+from bandit_agents.errors import checked_arm, require_unit_rewards
 from bandit_agents.running.loop import Steps
-from bandit_agents.running.seeds import run_seeds
+from bandit_agents.running.reuse import reused
+from bandit_agents.running.seeds import key_words, run_seeds
+from bandit_agents.running.step import Keys, Run, keys_at, start, step
 from bandit_envs.simulation.engine.progress import Report
 from bandit_envs.simulation.engine.simulation import Simulation
-from bandit_envs.simulation.engine.step import Keys, Run, keys_at, start, step
 from bandit_envs.simulation.engine.tally import Tally
 
 _MOST_RUNS, _MOST_BYTES = 1024, 2**28  # the most runs at once, and the most bytes of their states
@@ -33,22 +31,44 @@ def words_of(seed: int, runs: range) -> Keys:
 
 def play(simulation: Simulation, seed: int, tally: Tally, report: Report) -> None:
     simulation = jax.device_put(simulation)
-    one_run = jax.tree.leaves(jax.eval_shape(_start, simulation, words_of(seed, range(1))))
+    program = _program(simulation, tally.runs)
+    one_run = jax.tree.leaves(jax.eval_shape(program.start, simulation, words_of(seed, range(1))))
     state_bytes = 1 + sum(leaf.size * leaf.dtype.itemsize for leaf in one_run)
     width = int(np.clip(_MOST_BYTES // state_bytes, 1, _MOST_RUNS))
     for first in range(0, tally.runs, width):
         runs = range(first, min(first + width, tally.runs))
-        tally.add_runs(runs, steps_of(simulation, seed, runs), report)
+        tally.add_runs(runs, _steps(program, simulation, seed, runs), report)
 
 
-def steps_of(simulation: Simulation, seed: int, runs: range) -> Iterator[Steps]:
+def raise_fault(simulation: Simulation, seed: int, run: int, report: Report) -> None:
+    """Play one run, only to raise the `AgentError` of its first fault."""
+    for _ in _steps(_program(simulation, 1), simulation, seed, range(run, run + 1)):
+        report(0)
+
+
+class _Program(NamedTuple):
+    start: Any
+    advance: Any
+
+
+def _program(simulation: Simulation, runs: int) -> _Program:
+    def build() -> _Program:
+        starts = jax.vmap(_start, in_axes=(None, 1))
+        advances = jax.vmap(_advance, in_axes=(None, 1, None, 0), out_axes=(0, 1))
+        return _Program(jax.jit(starts), jax.jit(advances))
+
+    code = simulation.code
+    return reused(("plain", code, runs) if code.is_reusable else None, build)
+
+
+def _steps(program: _Program, simulation: Simulation, seed: int, runs: range) -> Iterator[Steps]:
     """Every step of these runs, in blocks. It raises `AgentError` at the agent's first fault."""
     (agent, env), words = simulation.build(), words_of(seed, runs)
-    states = _start(simulation, words)
+    states = program.start(simulation, words)
     nan_at_start = leaves_with_nan(states.agent)
     for time in range(0, env.spec.horizon, _STEPS):
         times = np.arange(time, min(time + _STEPS, env.spec.horizon), dtype=np.int32)
-        states, outcomes = _advance(simulation, words, times, states)
+        states, outcomes = program.advance(simulation, words, times, states)
         arms, rewards, regret = jax.device_get(outcomes)
         for extreme in (arms.min(), arms.max()):
             checked_arm(agent.name, extreme, env.spec.num_arms)
@@ -57,14 +77,10 @@ def steps_of(simulation: Simulation, seed: int, runs: range) -> Iterator[Steps]:
         check_no_nan(states.agent, agent.name, nan_at_start)
 
 
-@jax.jit
-@functools.partial(jax.vmap, in_axes=(None, 1))
 def _start(simulation: Simulation, words: Keys) -> Run:
     return start(*simulation.build(), keys_at(words, 0))
 
 
-@jax.jit
-@functools.partial(jax.vmap, in_axes=(None, 1, None, 0), out_axes=(0, 1))
 def _advance(simulation: Simulation, words: Keys, times: Array, run: Run) -> tuple[Run, Any]:
     def one_step(run: Run, time: Array) -> tuple[Run, Any]:
         run, outcome = step(*simulation.build(), keys_at(words, time + 1), time, run)

@@ -8,11 +8,10 @@ from functools import partial
 from typing import Any
 
 from bandit_agents.checks.watching import USES_OTHER_RANDOMNESS, Watch
-from bandit_agents.running.loop import play
-from bandit_agents.running.python_runs import one_at_a_time, run_for
+from bandit_agents.running.loop import Game
+from bandit_agents.running.python_player import PythonPlayer, one_at_a_time
 from bandit_agents.running.seeds import run_seeds
 from bandit_envs.problems import Problem
-from bandit_envs.simulation.engine import drawn_ahead
 from bandit_envs.simulation.engine.tally import Tally
 
 _WATCHED_RUNS = 3
@@ -26,13 +25,14 @@ class PythonJob:
     batch: int
     seed: int
     problem: Problem | None  # set only if the env is this problem with no wrapper
-    may_draw_ahead: bool
 
     def play(
         self, runs: range, tally: Tally, report: Callable[[int], None] | None = None
     ) -> Generator[None, None, None]:
         """Play each run with a new agent, and yield after it. The tally is filled from row 0."""
-        start = partial(run_for(self.batch), self.factory, tally.name, tally.arms, self.horizon)
+        start = partial(
+            PythonPlayer, self.factory, tally.name, tally.arms, self.horizon, self.batch
+        )
         seeds, visitors = (
             run_seeds(self.seed, use, runs).tolist() for use in ("agent", "visitors")
         )
@@ -42,10 +42,7 @@ class PythonJob:
             for row, agent in enumerate(agents):
                 if is_watched := runs[row] < _WATCHED_RUNS:
                     watch.started(agent.inner)
-                if self.problem and self.may_draw_ahead:
-                    blocks = drawn_ahead.play(agent, self.problem, visitors[row])
-                else:
-                    blocks = play(agent, env, visitors[row], self.horizon)
+                blocks = Game(agent, env, visitors[row]).play(self.horizon)
                 tally.add_runs(range(row, row + 1), blocks, report)
                 if is_watched:
                     watch.finished(agent.inner)

@@ -1,23 +1,24 @@
 """One run of an agent, with what it believed at some of the steps. `watch` draws these."""
 
 import contextlib
-import math
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
-from bandit_agents.checks.assumptions import needs_unit_rewards, require_unit_rewards
-from bandit_agents.errors import AgentError, explained
+from bandit_agents.errors import AgentError, explained, needs_unit_rewards, require_unit_rewards
+from bandit_agents.forms import is_jax_agent
 from bandit_agents.protocol import Spec
 from bandit_agents.running import spaces
-from bandit_agents.running.batched import Batched
-from bandit_agents.running.forms import is_jax_agent
-from bandit_agents.running.python_runs import run_for
-from bandit_agents.running.reuse import reused
-from bandit_agents.running.seeds import run_seeds
-from bandit_agents.running.single_run import SingleRun
+from bandit_agents.running.batched import in_batches
+from bandit_agents.running.loop import Game, Steps
+from bandit_agents.running.planner import Planner
+from bandit_agents.running.plans import Plans
+from bandit_agents.running.python_player import PythonPlayer
+from bandit_agents.running.reuse import key_of, reused
+from bandit_agents.running.seeds import key_words, run_seeds
 from bandit_envs.simulation.engine.host_envs import FreshEnv
 from bandit_envs.simulation.engine.progress import Report
 from bandit_envs.text import unknown
@@ -54,65 +55,62 @@ class Recorder(NamedTuple):
         agent_seed, visitors = (
             run_seeds(self.seed, use, range(1))[0] for use in ("agent", "visitors")
         )
-        pulls, totals, regret = [0] * self.spec.num_arms, [0.0] * self.spec.num_arms, 0.0
-        frames, step = [], 0
+        frames, sums = [], _Sums(self.spec.num_arms, name)
         with contextlib.closing(self.new_env()) as env:
-            obs, _ = env.reset(seed=int(visitors))
             player = self._player(agent, name, agent_seed, env)
-            for wanted in steps:
-                before = step
-                while step < wanted:
-                    step += 1
-                    if step == wanted:
-                        true_means = env.true_means() if hasattr(env, "true_means") else None
-                        seen = obs, true_means, _checked(player.belief(obs), name, self.spec)
-                    arm = player.act(obs)
-                    next_obs, reward, _, _, info = env.step(arm)
-                    player.update(obs, arm, reward)
-                    obs = next_obs
-                    pulls[arm] += 1
-                    totals[arm] += reward
-                    regret += info.get("regret", math.nan)
-                if not math.isfinite(sum(totals)):
-                    raise ValueError(
-                        f"The environment paid {name} a reward that is NaN or infinite."
-                    )
-                sums = np.array(pulls), np.array(totals), float(regret)
-                frames.append(Frame(step, *seen, arm, reward, *sums))
+            game = Game(player, env, int(visitors))
+            for before, step in itertools.pairwise([0, *steps]):
+                for block in game.play(step - 1 - before):
+                    sums.add(block)
+                true_means = env.true_means() if hasattr(env, "true_means") else None
+                seen = game.obs, true_means, _checked(player.belief(game.obs), name, self.spec)
+                sums.add(last := next(game.play(1)))
+                pull = last.arms.item(), last.rewards.item()
+                frames.append(Frame(step, *seen, *pull, sums.pulls, sums.totals, sums.regret))
                 report(step - before)
         return frames
 
     def _player(self, agent: Any, name: str, seed: np.ndarray, env: Any) -> Any:
-        if not is_jax_agent(agent):
-            spec = self.spec
-            return _PythonPlayer(
-                run_for(self.batch)(agent, name, spec.num_arms, spec.horizon, int(seed))
-            )
-        space = env.env.observation_space if isinstance(env, FreshEnv) else None
-        agent = agent if self.batch == 1 else Batched(agent, self.batch)
-        return _JaxPlayer(agent, name, self.spec, seed, space)
+        spec = self.spec
+        if is_jax_agent(agent):
+            return _JaxPlayer(in_batches(agent, self.batch), name, spec, seed, env)
+        return _PythonPlayer(agent, name, spec.num_arms, spec.horizon, self.batch, int(seed))
 
 
-class _PythonPlayer:
-    def __init__(self, run: Any) -> None:
-        self.act, self.update, self._run = run.act, run.update, run
+class _Sums:
+    """The pulls and rewards of each arm so far, and the regret."""
 
+    def __init__(self, num_arms: int, name: str) -> None:
+        self.pulls, self.totals, self.regret = np.zeros(num_arms, int), np.zeros(num_arms), 0.0
+        self._name = name
+
+    def add(self, steps: Steps) -> None:
+        """Make new arrays, since earlier frames keep the old ones."""
+        if not np.isfinite(steps.rewards).all():
+            raise ValueError(f"The environment paid {self._name} a reward that is NaN or infinite.")
+        arms, rewards = steps.arms.ravel(), steps.rewards.ravel()
+        self.pulls = self.pulls + np.bincount(arms, minlength=len(self.pulls))
+        self.totals = self.totals + np.bincount(arms, rewards, len(self.pulls))
+        self.regret += float(steps.regret.sum())
+
+
+class _PythonPlayer(PythonPlayer):
     def belief(self, obs: Any) -> Any:
-        if not callable(method := getattr(self._run.inner, "belief", None)):
+        if not callable(method := getattr(self.inner, "belief", None)):
             return {}
-        before = self._run.rng.bit_generator.state
-        with explained(self._run.name, "belief"):
+        before = self.rng.bit_generator.state
+        with explained(self.name, "belief"):
             belief = method(obs)
-        self._run.rng.bit_generator.state = before  # its draws must not change the run
+        self.rng.bit_generator.state = before  # its draws must not change the run
         return belief
 
 
 class _JaxPlayer:
-    def __init__(self, agent: Any, name: str, spec: Spec, seed: np.ndarray, space: Any) -> None:
-        self._run, self._believe = SingleRun(agent, name, spec), reused(_believer, agent, name)
-        self._agent, self._obs_shape, self._space = agent, spec.obs_shape, space
+    def __init__(self, agent: Any, name: str, spec: Spec, seed: np.ndarray, env: Any) -> None:
+        self._run = Planner(Plans.of(agent, name, spec), key_words(seed))
+        self._believe = reused(key_of(_believer, agent, name), lambda: _believer(agent, name))
+        self._agent, self._obs_shape, self._env = agent, spec.obs_shape, env
         self._checks_rewards = needs_unit_rewards(agent)
-        self._run.start(seed)
 
     def belief(self, obs: Any) -> Any:
         return self._believe(self._run.state, self._as_array(obs).reshape(self._obs_shape))
@@ -127,7 +125,9 @@ class _JaxPlayer:
         self._run.update(self._seen, arm, reward)
 
     def _as_array(self, obs: Any) -> np.ndarray:
-        return obs if self._space is None else spaces.as_array(self._space, obs)
+        if isinstance(self._env, FreshEnv):
+            return spaces.as_array(self._env.env.observation_space, obs)
+        return obs
 
 
 def _believer(agent: Any, name: str) -> Callable[[Any, Any], Any]:

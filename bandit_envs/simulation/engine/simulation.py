@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from bandit_agents._fast.shortcuts import with_shortcut
 from bandit_agents.checks.tracing import Checked, check_traces
 from bandit_agents.protocol import Agent
-from bandit_agents.running.reuse import is_number, is_self_contained
-from bandit_envs.problems.base import says_self_contained
+from bandit_agents.running.reuse import is_built_in, is_number
+from bandit_agents.running.step import JaxEnv
+from bandit_envs.problems import base
 from bandit_envs.simulation.engine.jax_envs import ProblemEnv
-from bandit_envs.simulation.engine.step import JaxEnv
 
 
 @jax.tree_util.register_static
@@ -29,7 +28,7 @@ class Code:
 class Simulation(NamedTuple):
     """A pytree, to be passed to a jitted function."""
 
-    settings: list[Any]  # the agent's numbers, if it is self-contained
+    settings: list[Any]  # the agent's numbers, if it is a built-in one
     parameters: dict[str, Any]  # the problem's arrays
     code: Code
 
@@ -40,20 +39,20 @@ class Simulation(NamedTuple):
 def simulation_of(agent: Agent, name: str, env: JaxEnv) -> Simulation:
     """Split an agent and an env into a `Simulation`.
 
-    Only a self-contained agent is split. Any other runs as it is, and its floats stay Python
+    Only a built-in agent is split. Any other runs as it is, and its floats stay Python
     floats.
     """
-    is_contained = is_self_contained(agent)
-    if not is_contained:
+    is_ours = is_built_in(agent)
+    if not is_ours:
         check_traces(agent, env.spec, name)
-    leaves, tree = jax.tree.flatten(agent if is_contained else None)
+    leaves, tree = jax.tree.flatten(agent if is_ours else None)
     settings = [np.float32(x) if isinstance(x, float) else x for x in leaves if is_number(x)]
     others = tuple(None if is_number(leaf) else leaf for leaf in leaves)
 
-    parameters, structure, arms = {}, None, env.spec.num_arms
+    parameters, structure = {}, None
     if isinstance(env, ProblemEnv):
         parameters = env.parameters
-        structure = env.problem.structure if says_self_contained(env.problem) else None
+        structure = env.problem.structure if base.is_built_in(env.problem) else None
         # Take the arrays out of the problem, so that a cached program keeps no table alive.
         env = ProblemEnv(env.problem.replace(**dict.fromkeys(parameters)))
 
@@ -63,8 +62,8 @@ def simulation_of(agent: Agent, name: str, env: JaxEnv) -> Simulation:
         filled = (
             ProblemEnv(env.problem.replace(**parameters)) if isinstance(env, ProblemEnv) else env
         )
-        return Checked(with_shortcut(built if is_contained else agent, arms), name), filled
+        return Checked(built if is_ours else agent, name), filled
 
-    is_reusable = is_contained and structure is not None
+    is_reusable = is_ours and structure is not None
     identity = (tree, others, structure) if is_reusable else object()
     return Simulation(settings, parameters, Code(identity, is_reusable, build))

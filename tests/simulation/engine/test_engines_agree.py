@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 from jax import lax
 
 from bandit_agents import AGENTS, UCB1, AgentError, Batched, EpsilonGreedy, Spec, ThompsonSampling
-from bandit_agents.checks.assumptions import needs_unit_rewards
-from bandit_agents.running.keys import key_words, step_key
-from bandit_agents.running.seeds import run_seeds
+from bandit_agents.errors import needs_unit_rewards
+from bandit_agents.running import reuse
+from bandit_agents.running.seeds import key_words, run_seeds
+from bandit_agents.running.step import step_key
 from bandit_envs.experiments import compare
 from bandit_envs.problems import PROBLEMS, make_problem
 from bandit_envs.simulation.engine._fast import compiling
@@ -196,7 +197,7 @@ def test_a_users_floats_and_arrays_change_without_compiling(compilations, sees_a
     assert sees_a_compilation()
 
 
-def test_a_subclass_does_not_inherit_the_promise_to_be_self_contained():
+def test_a_subclass_of_a_built_in_agent_may_read_a_changed_global():
     chosen = [0]
 
     class Mine(UCB1):
@@ -204,35 +205,11 @@ def test_a_subclass_does_not_inherit_the_promise_to_be_self_contained():
             return chosen[0]
 
         def update(self, state, obs, arm, reward):
-            return state  # so the state's all_pulls is wrong too
+            return state
 
     for chosen[0] in (1, 2):
         for agent in (Mine(), Batched(Mine(), 2)):
             assert compare(CERTAIN, {"": agent}, runs=2)[""].pulls[0, chosen[0]] == STEPS
-
-
-def test_a_users_agent_can_opt_in_and_is_then_traced_once():
-    traces, State = [], collections.namedtuple("State", "all_pulls")
-
-    class Mine(eqx.Module):
-        arm: float
-        self_contained = True
-
-        def init(self, key, spec):
-            return State(jnp.zeros(spec.num_arms, jnp.int32))
-
-        def act(self, key, state, obs):
-            traces.append(self)
-            return jnp.int32(self.arm)
-
-        def update(self, state, obs, arm, reward):
-            return State(state.all_pulls.at[arm].add(1))
-
-    results = compare(CERTAIN, [Mine(1.0), Mine(2.0)], runs=RUNS)
-    assert [result.pulls[0].argmax() for result in results.values()] == [1, 2]
-    assert len(traces) == 1
-    with pytest.raises(AgentError, match="arm 7, which is out of range"):
-        compare(CERTAIN, [Mine(7.0)], runs=RUNS)
 
 
 def test_jaxs_other_layout_of_random_bits():
@@ -243,7 +220,7 @@ def test_jaxs_other_layout_of_random_bits():
 def test_the_plain_engine_takes_over_on_an_untested_jax(notes, monkeypatch):
     expected = compare(CERTAIN, [UCB1(), EpsilonGreedy()], runs=RUNS).summary()
     monkeypatch.setattr(jax, "__version__", "0.99.0")
-    monkeypatch.setattr(compiling, "_cache", None)
+    monkeypatch.setattr(compiling, "compiled", None)
     assert compare(CERTAIN, [UCB1(), EpsilonGreedy()], runs=RUNS).summary().equals(expected)
     (note,) = notes.messages
     assert ("plain engine" in note, "0.99.0" in note, "\n" in note) == (True, True, False)
@@ -255,7 +232,7 @@ def test_the_plain_engine_takes_over_on_an_untested_jax(notes, monkeypatch):
 )
 def test_the_plain_engine_takes_over_where_the_tuned_one_fails(name, broken, notes, monkeypatch):
     expected = compare(CERTAIN, {"mine": EpsilonGreedy()}, runs=40).summary()
-    monkeypatch.setattr(compiling, "_cache", type(compiling._cache)())
+    monkeypatch.setattr(reuse, "_programs", collections.OrderedDict())
     monkeypatch.setattr(compiling, name, broken)
     assert compare(CERTAIN, {"mine": EpsilonGreedy()}, runs=40).summary().equals(expected)
     (note,) = notes.messages
@@ -263,7 +240,7 @@ def test_the_plain_engine_takes_over_where_the_tuned_one_fails(name, broken, not
     notes.clear()
 
 
-def test_a_named_tuple_has_promised_nothing():
+def test_a_named_tuple_may_read_a_changed_global():
     chosen = [0]
 
     class Mine(collections.namedtuple("Mine", "level")):

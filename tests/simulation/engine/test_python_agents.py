@@ -67,7 +67,6 @@ def test_drawing_ahead(env_id, options, is_drawn_ahead):
 class TwoDraws(Problem):
     labels: tuple = ("a", "b")
     horizon: int = 60
-    self_contained = True
 
     def means(self, backend, state, time):
         return np.array([0.2, 0.7])

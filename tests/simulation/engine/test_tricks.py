@@ -11,8 +11,8 @@ from bandit_agents import EpsilonGreedy
 from bandit_agents._fast.batching import Value, evaluate, varying
 from bandit_agents._fast.keys import KeyWords
 from bandit_agents._fast.transforms import with_fast_hashes
-from bandit_agents.running.keys import key_words, step_key
-from bandit_agents.running.seeds import run_seeds
+from bandit_agents.running.seeds import key_words, run_seeds
+from bandit_agents.running.step import step_key
 from bandit_envs.experiments import compare
 
 RUNS = 7

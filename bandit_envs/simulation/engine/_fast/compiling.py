@@ -3,8 +3,7 @@
 import functools
 import math
 import threading
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from jax.experimental.serialize_executable import deserialize_and_load, serializ
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from bandit_agents._fast.hints import on_cpu, one_thread_options
+from bandit_agents.running.reuse import reused
 from bandit_envs.simulation.engine._fast import disk
 from bandit_envs.simulation.engine._fast.program import Program
 from bandit_envs.simulation.engine.progress import core_count
@@ -25,11 +25,6 @@ _ARMS_FOR_EACH_RUN = 200  # with this many arms for each run, a few runs are fas
 _WIDEST = {"cpu": 1024, "accelerator": 65_536}  # runs in a chunk, on one device
 _CHUNK_BYTES = {"cpu": 2**26, "accelerator": 2**30}
 _MOST_BLOCKS, _MOST_SCORES = 128, 2**19  # the most that one call returns
-#: A program takes about 200 memory mappings, and Linux allows a process 65,530.
-_REMEMBERED = 100
-_JAX_SETTINGS = ("jax_enable_x64", "jax_default_device", "jax_threefry_partitionable")
-
-_cache: OrderedDict[Hashable, "Compiled"] = OrderedDict()
 
 
 def worker_count() -> int:
@@ -46,19 +41,19 @@ def compiled(simulation: Simulation, tally: Tally) -> tuple["Compiled", list[Any
         has_fixed_means,
         tuple((array.shape, array.dtype) for array in inputs),
         (tally.runs == 1, math.ceil(tally.runs / _VECTOR), _are_few_and_long(tally)),
-        tuple(getattr(jax.config, name) for name in _JAX_SETTINGS),
+        jax.enable_x64.value,
+        jax.threefry_partitionable.value,
         worker_count(),
     )
     key = ((program.digest, program.layout) if program else simulation.code.identity), details
-    if key not in _cache:
+
+    def build() -> Compiled:
         path = None if program else disk.path_for(key)  # which needs no tracing
-        _cache[key] = disk.load(path) or _new(
+        return disk.load(path) or _new(
             program or Program(simulation, has_fixed_means), inputs, tally, path, details
         )
-    _cache.move_to_end(key)
-    if len(_cache) > _REMEMBERED:
-        _cache.popitem(last=False)
-    return _cache[key], inputs
+
+    return reused(key, build), inputs
 
 
 def _new(

@@ -4,10 +4,10 @@ JAX's own cache finds a program only after tracing it, which takes longer than m
 An entry is machine code in a pickle, so nobody else should be able to write to the folder.
 """
 
-import contextlib
 import functools
 import hashlib
 import io
+import logging
 import os
 import pickle
 import platform
@@ -30,6 +30,8 @@ _MOST_ENTRIES = 200
 #: cannot change a program.
 _KNOWN = {"bandit_agents", "bandit_envs", "builtins", "equinox", "jax", "jaxlib", "numpy"}
 
+_log = logging.getLogger("bandit_envs")
+
 
 def is_on() -> bool:
     """Whether the cache is in use. It is off with several devices, or if JAX's own cache is on."""
@@ -49,21 +51,27 @@ def path_for(key: Any) -> Path | None:
 
 
 def load(path: Path | None) -> Any:
-    """Read an entry, or return None if it is missing or fails zlib's checksum."""
-    with contextlib.suppress(Exception):
-        return path and pickle.loads(zlib.decompress(path.read_bytes()))
-    return None
+    """Read an entry, or return None if it is missing or damaged."""
+    if path is None or not path.exists():
+        return None
+    try:
+        return pickle.loads(zlib.decompress(path.read_bytes()))  # zlib has a checksum
+    except (OSError, zlib.error, jax.errors.JaxRuntimeError) as error:
+        _log.info("A cached program cannot be read, and is compiled again: %s", error)
+        return None
 
 
 def save(path: Path, entry: Any) -> None:
-    """Write an entry, and delete the oldest. Errors are ignored, as the cache only saves time."""
-    with contextlib.suppress(Exception):
+    """Write an entry, and delete the oldest. The cache only saves time, so it may fail."""
+    try:
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         with writing(path) as file:
             file.write(zlib.compress(pickle.dumps(entry), 1))
         entries = sorted(path.parent.glob("*.program"), key=os.path.getmtime)
         for old in entries[:-_MOST_ENTRIES]:
             old.unlink()
+    except (OSError, NotImplementedError, jax.errors.JaxRuntimeError) as error:
+        _log.info("A compiled program cannot be kept on disk: %s", error)
 
 
 @functools.cache
@@ -73,9 +81,18 @@ def _versions() -> str:
     files = sorted(file for package in packages for file in package.rglob("*.py"))
     source = zlib.crc32(b"".join(file.read_bytes() for file in files))
     libraries = sys.version, jax.__version__, jaxlib.version.__version__, equinox.__version__
-    machine = platform.node(), platform.machine(), jax.devices()[0].device_kind
+    machine = platform.machine(), _cpu_features(), jax.devices()[0].device_kind
     settings = sorted(item for item in os.environ.items() if item[0].startswith(("JAX_", "XLA_")))
     return repr((source, libraries, machine, settings))
+
+
+def _cpu_features() -> str:
+    """What the processor can do. XLA would load a program for another one, and then crash."""
+    details = Path("/proc/cpuinfo")
+    if not details.exists():  # the name of the machine and of its processor must do
+        return f"{platform.node()} {platform.processor()}"
+    lines = details.read_text().splitlines()
+    return next((line for line in lines if line.startswith(("flags", "Features"))), platform.node())
 
 
 class _OnlyKnownCode(pickle.Pickler):

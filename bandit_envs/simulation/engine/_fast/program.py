@@ -12,7 +12,6 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, Var, jaxpr_as_fun, jaxp
 
 from bandit_agents._fast.batching import (
     Value,
-    constant_maxima,
     evaluate,
     pin_layout,
     varying,
@@ -20,9 +19,9 @@ from bandit_agents._fast.batching import (
 )
 from bandit_agents._fast.keys import THREEFRY, KeyWords
 from bandit_agents.running.reuse import digest_of, is_number
+from bandit_agents.running.step import Keys, Run, start, step
 from bandit_envs.simulation.engine._fast.scoring import Scored
 from bandit_envs.simulation.engine.simulation import Simulation
-from bandit_envs.simulation.engine.step import Keys, Run, start, step
 from bandit_envs.simulation.engine.tally import Blocks
 
 
@@ -76,7 +75,7 @@ class Program:
         places = jax.tree.unflatten(tree, range(len(leaves))).agent
         paths = jax.tree.leaves_with_path(places.agent)
         names = tuple((jax.tree_util.keystr(path), place) for path, place in paths)
-        self.layout = Layout(places.all_pulls, names)
+        self.layout = Layout(places.pulls, names)
         self._varies[self.layout.pulls] = True
         self._varies = varying_in_loop(self._step, [*given, False], self._varies)[: len(leaves)]
 
@@ -92,11 +91,11 @@ class Program:
         An object can change an attribute, or read a global that a notebook has changed since, so
         its identity does not say whether an earlier compilation still holds.
         """
-        text = ""
+        digests = []
         for traced in (self._start, self._step):
             shapes = (jax.ShapeDtypeStruct(x.shape, x.dtype) for x in traced.in_avals)  # type: ignore[attr-defined]
-            text += jax.jit(jaxpr_as_fun(traced), keep_unused=True).lower(*shapes).as_text()
-        return digest_of(text) or object()
+            digests.append(digest_of(jaxpr_as_fun(traced), *shapes))
+        return tuple(digests) if all(digests) else object()
 
     def start(self, inputs: list[Any], words: list[Array]) -> list[Array]:
         runs = len(words[0])
@@ -110,13 +109,10 @@ class Program:
         zero = jnp.zeros(runs, jnp.float32)
         empty = Blocks(zero) if fixed else Blocks(zero, zero, zero)
 
-        given = [*(Value(leaf, False) for leaf in inputs), None, None, None]  # keys and time change
-        maxima = constant_maxima(self._step, given, list(map(Value, state, self._varies)), runs)
-
         def one_step(time: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
             known = [*_given(inputs, words, time + 1), Value(time, False)]
             *state, paid, lost = evaluate(
-                self._step, [*known, *map(Value, carry[0], self._varies)], runs, maxima
+                self._step, [*known, *map(Value, carry[0], self._varies)], runs
             )
             reward, regret = paid.for_each(runs), lost.for_each(runs).astype(jnp.float32)
             score = Blocks(reward) if fixed else Blocks(reward, regret, regret == 0)

@@ -72,9 +72,11 @@ class Runner:
 
     def _explain(self, run: int) -> None:
         """Replay a faulty run on the plain engine, which sees each step and can name the fault."""
-        for _ in plain.steps_of(self._simulation, self._seed, range(run, run + 1)):
-            self._report(0)
-        raise AgentError(f"{self._tally.name}: state.all_pulls must count every pull of each arm.")
+        plain.raise_fault(self._simulation, self._seed, run, self._report)
+        raise AgentError(
+            f"{self._tally.name} chose an arm that is out of range, or was paid a reward that it "
+            f"cannot take, in run {run}."
+        )
 
 
 def _block_ends(now: int, checkpoints: np.ndarray, most: int) -> np.ndarray:

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast import add_at, stop_recomputation
-from bandit_agents.checks.assumptions import needs_unit_rewards
+from bandit_agents._fast.hints import stop_recomputation
 from bandit_agents.checks.tracing import Checked
+from bandit_agents.errors import needs_unit_rewards
+from bandit_agents.ops import add_at
 from bandit_agents.protocol import Spec
-from bandit_agents.running.reuse import is_self_contained
 
 
 class Scores(NamedTuple):
@@ -20,12 +20,8 @@ class Scores(NamedTuple):
     """
 
     agent: Any
-    pulls: Array | None  # None where the agent counts them
+    pulls: Array
     reward: Array | None = None  # of the latest step
-
-    @property
-    def all_pulls(self) -> Any:
-        return self.agent.all_pulls if self.pulls is None else self.pulls
 
 
 @dataclass(frozen=True)
@@ -41,11 +37,7 @@ class Scored:
         return needs_unit_rewards(self.checked.agent) and not self.pays_clicks
 
     def init(self, key: Array, spec: Spec) -> Scores:
-        state = self.checked.init(key, spec)
-        counts_itself = is_self_contained(self.checked.agent) and hasattr(state, "all_pulls")
-        if counts_itself and not self._checks_rewards:
-            return Scores(state, None)
-        return Scores(state, jnp.zeros(spec.num_arms, jnp.int32))
+        return Scores(self.checked.init(key, spec), jnp.zeros(spec.num_arms, jnp.int32))
 
     def act(self, key: Array, state: Scores, obs: Array) -> Array:
         arm = self.checked.act(key, state.agent, obs)
@@ -60,10 +52,6 @@ class Scored:
             arm, reward = both >> 1, (both & 1).astype(jnp.float32)
         else:
             reward = stop_recomputation(reward.astype(jnp.float32))
-        pulls = state.pulls
-        if pulls is not None:
-            counted = (
-                jnp.where((reward < 0) | (reward > 1), -1, arm) if self._checks_rewards else arm
-            )
-            pulls = add_at(pulls, counted, 1)
+        counted = jnp.where((reward < 0) | (reward > 1), -1, arm) if self._checks_rewards else arm
+        pulls = add_at(state.pulls, counted, 1)
         return Scores(self.checked.update(state.agent, obs, arm, reward), pulls, reward)

@@ -1,0 +1,56 @@
+"""Maxima and sums over the arms.
+
+XLA vectorises its own reductions poorly, so these are written out arm by arm. Many arms are first
+folded into a few rows, which are combined element by element. That vectorises over the runs or
+over the arms, and keeps the program short.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+
+import jax.numpy as jnp
+from jax import Array
+
+from bandit_agents._fast.hints import stop_recomputation
+
+FEW_ARMS = 16
+_MOST_ROWS = 12  # with more than 15, XLA would store what it folds before it folds it
+
+
+def largest(values: Array) -> Array:
+    """The maximum over the first axis."""
+    return _reduce(jnp.maximum, values)
+
+
+def total(values: Array) -> Array:
+    """The sum over the first axis."""
+    return _reduce(jnp.add, values)
+
+
+def dot(left: Array, right: Array) -> Array:
+    """The dot product along the last axis. The other axes broadcast."""
+    return stop_recomputation(total(jnp.moveaxis(left * right, -1, 0)))
+
+
+def grid_shape(arms: int) -> tuple[int, int]:
+    """The rows and columns that many arms are folded into. A few arms may be left over."""
+    most = min(_MOST_ROWS, math.isqrt(arms))
+    rows = next((rows for rows in range(most, most // 2, -1) if not arms % rows), most)
+    return rows, arms // rows
+
+
+def fold(combine: Callable[[Array, Array], Array], values: Array) -> Array:
+    """Combine each column of the grid into one value, and append the arms that are left over."""
+    rows, columns = grid_shape(len(values))
+    parts = [values[row * columns : (row + 1) * columns] for row in range(rows)]
+    folded = stop_recomputation(functools.reduce(combine, parts))
+    if rows * columns == len(values):
+        return folded
+    return jnp.concatenate([folded, stop_recomputation(values[rows * columns :])])
+
+
+def _reduce(combine: Callable[[Array, Array], Array], values: Array) -> Array:
+    if len(values) <= FEW_ARMS:
+        return functools.reduce(combine, [values[arm] for arm in range(len(values))])
+    return stop_recomputation(_reduce(combine, fold(combine, values)))

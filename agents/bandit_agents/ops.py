@@ -1,0 +1,42 @@
+"""Operations on arrays with an entry for each arm, for the built-in agents and for yours.
+
+Each does what its name says, for one run. Under ``compare`` it is faster than the ``jax.numpy``
+or ``jax.random`` call that it stands for.
+"""
+
+from bandit_agents._fast.beta import sample_beta
+from bandit_agents._fast.choices import (
+    any_arm,
+    arm_at,
+    best_arm,
+    best_arm_chances,
+    flip_coin,
+    random_arm,
+    softmax,
+)
+from bandit_agents._fast.divergence import largest_rate_within
+from bandit_agents._fast.entries import add_at, one_hot, set_at, value_at
+from bandit_agents._fast.hints import replaced_if
+from bandit_agents._fast.normal import sample_normal
+from bandit_agents._fast.reductions import dot, largest, total
+
+__all__ = [
+    "add_at",
+    "any_arm",
+    "arm_at",
+    "best_arm",
+    "best_arm_chances",
+    "dot",
+    "flip_coin",
+    "largest",
+    "largest_rate_within",
+    "one_hot",
+    "random_arm",
+    "replaced_if",
+    "sample_beta",
+    "sample_normal",
+    "set_at",
+    "softmax",
+    "total",
+    "value_at",
+]

@@ -1,0 +1,98 @@
+"""One run of a JAX agent whose rewards may come late, and in any order."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bandit_agents.checks.tracing import needs_propensity
+from bandit_agents.running.late import Pull, Queue
+from bandit_agents.running.planner import Planner
+
+
+class LatePlayer:
+    """A `Planner`, with the queue of its pulls that await their rewards.
+
+    While any do, it acts on a second state, in which the agent has noted those pulls.
+    """
+
+    def __init__(self, planner: Planner) -> None:
+        self.planner, self._plans, self._queue = planner, planner.plans, Queue()
+        self._notes_pulls = hasattr(self._plans.agent, "note_pulls")
+        self._needs_propensity = needs_propensity(self._plans.agent)
+        self._acting: Any = None  # that second state, packed. It is kept until a reward comes
+        # The latest pull. It is not yet in the queue, because its reward may come next.
+        self._latest: tuple[bytes, int] | None = None
+
+    def act(self, obs: bytes) -> int:
+        if self._latest or self._queue.groups:
+            arm = self.planner.act_on(self.acting, obs)
+        else:
+            arm = self.planner.act(obs)
+        if self._notes_pulls or self._needs_propensity:
+            self._latest = obs, arm
+        return arm
+
+    def update(self, obs: bytes, arm: int, reward: float) -> None:
+        if self._queue.groups:
+            self.planner.update(obs, arm, reward, self._settle(obs, arm))
+        else:  # the reward is on time
+            self.planner.update(obs, arm, reward)
+            self._latest = None
+
+    def learn(
+        self,
+        obs: np.ndarray,
+        arms: np.ndarray,
+        rewards: np.ndarray,
+        propensities: np.ndarray | None,
+    ) -> None:
+        """Do what `update` would for each row. ``propensities`` overrule those in the queue."""
+        noted = np.full(len(arms), np.nan, np.float32)
+        for row in range(min(len(arms), len(self.queue))):
+            noted[row] = self._settle(obs[row].tobytes(), int(arms[row]))
+        columns = obs, arms, rewards, noted if propensities is None else propensities
+        self.planner.follow(self._plans.learn_rows(self.planner.packed, *columns))
+
+    @property
+    def queue(self) -> Queue:
+        """The pulls that await their rewards. The latest joins them, as its reward is not next."""
+        if self._latest:
+            (obs, arm), chosen_on = self._latest, self._state_with_queue()
+            propensity, self._acting = self._plans.note(self._as_array(obs), arm, *chosen_on)
+            propensity = float(propensity) if self._needs_propensity else 1.0
+            self._queue.add(Pull(obs, arm, propensity=propensity), group=(arm, obs))
+            self._latest = None
+        return self._queue
+
+    @property
+    def acting(self) -> Any:
+        """The packed state on which the next choice is made."""
+        return self._state_with_queue() if self.queue else self.planner.packed
+
+    def wait_for(self, pulls: list[Pull], acting: Any) -> None:
+        """Take over the pending pulls of a saved run, and its state with them noted."""
+        for pull in pulls:
+            self._queue.add(pull, group=(pull.arm, pull.obs))
+        self._acting = self._plans.pack(acting)
+
+    def _settle(self, obs: bytes, arm: int) -> float:
+        """Remove a pull from the queue. Return its propensity, or NaN if that is unknown."""
+        pull, self._acting = self.queue.take(arm, group=(arm, obs)), None
+        return pull.propensity if pull.arm == arm else math.nan
+
+    def _state_with_queue(self) -> Any:
+        if not (self._notes_pulls and self._queue):
+            return self.planner.packed
+        if self._acting is None:
+            groups: Any = self._queue.groups
+            arms, observations = zip(*groups, strict=True)
+            obs = np.frombuffer(b"".join(observations), np.float32)
+            obs = obs.reshape(-1, *self._plans.spec.obs_shape)
+            pulls = np.fromiter(map(len, groups.values()), np.int32)
+            packed = self.planner.packed
+            self._acting = self._plans.note_rows(packed, obs, np.array(arms, np.int32), pulls)
+        return self._acting
+
+    def _as_array(self, obs: bytes) -> np.ndarray:
+        return np.frombuffer(obs, np.float32).reshape(self._plans.spec.obs_shape)

@@ -1,0 +1,145 @@
+"""The compiled functions behind `Planner`: learn some pulls, and plan the next choices."""
+
+import math
+import struct
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from bandit_agents._fast.hints import in_callers_thread, one_thread_options
+from bandit_agents._fast.packing import Packer
+from bandit_agents._fast.transforms import with_fast_hashes
+from bandit_agents.checks.tracing import example_pull, needs_propensity
+from bandit_agents.ops import one_hot
+from bandit_agents.protocol import Agent, Spec
+from bandit_agents.running.snapshot import Snapshot
+from bandit_agents.running.step import Keys, Run, keys_at, step, step_key
+
+_LONGEST_PLAN, _ROWS_AT_ONCE = 32, 2048
+_MOST_FEATURES = 2**12  # in all the observations of a request, if there are more than one
+
+
+class _Assumed(NamedTuple):
+    """The env of a plan. It always shows this observation, and pays this reward."""
+
+    obs: Array
+    reward: Array
+
+    def observe(self, state: None) -> Array:
+        return self.obs
+
+    def step(self, key: Array, state: None, time: Array, arm: Array) -> tuple[None, Array, None]:
+        return None, self.reward, None
+
+
+class Plans(Snapshot):
+    """Between calls, a state is packed into one array, after the arms of the latest plan.
+
+    The argument of `advance` is one array too, the request. Its `head` has the two words of the
+    run's key, the number of choices made, the number of rows, and the new plan's length, reward and
+    observation. Each `row` after that is a pull to learn: its arm, reward, propensity and
+    observation.
+    """
+
+    def __init__(self, agent: Agent, name: str, spec: Spec) -> None:
+        super().__init__(agent, name, spec)
+        features = math.prod(spec.obs_shape)
+        self.head = struct.Struct(f"=IIIiif{4 * features}s")
+        self.row = struct.Struct(f"=iff{4 * features}s")
+        self.longest = int(np.clip(_MOST_FEATURES // max(features, 1), 1, _LONGEST_PLAN))
+        # An agent that prints, or raises an error, must not do so for steps that never come.
+        self.looks_ahead = not (jax.config.values["jax_disable_jit"] or self._has_side_effects())
+
+        no_arms = np.zeros(self.longest, np.int32)
+        self._packer = packer = Packer((no_arms, self.example_state))
+        self.first_state = jax.jit(lambda words: self.init(step_key(words, 0)))
+        self.pack = jax.jit(lambda state: packer.pack((no_arms, state)))
+        self.unpack = jax.jit(lambda *packed: packer.unpack(packed)[1])
+        self.advance = jax.jit(
+            lambda *given: self._advance(*given), compiler_options=one_thread_options()
+        )
+        #: learn_rows(packed, obs, arms, rewards, propensities) learns any number of pulls.
+        self.learn_rows = self._for_each_row(self._learn)
+        #: note_rows(packed, obs, arms, pulls) counts that many pulls of each row as pending.
+        self.note_rows = self._for_each_row(self._note)
+        #: note(obs, arm, *packed) counts one, and also returns the probability that chose it.
+        self.note = jax.jit(lambda *given: self._note_one(*given))
+
+    def _has_side_effects(self) -> bool:
+        def act_and_update(state: Any, obs: Array, arm: Array, reward: Array) -> Any:
+            return self.update(state, obs, self.act(step_key((0, 0), 0), state, obs), reward)
+
+        traced = jax.make_jaxpr(act_and_update)(self.example_state, *example_pull(self.spec))
+        return bool(traced.effects) or "callback" in str(traced)
+
+    def _advance(self, request: Array, *packed: Array) -> tuple[Array, ...]:
+        arms, state = self._packer.unpack(packed)
+        head, rows = jnp.split(request, [self.head.size // 4])
+        words, acts, (count, length) = head[:2].view(jnp.uint32), head[2], head[3:5]
+        env = _Assumed(self._observation(head[6:]), head[5].view(jnp.float32))
+
+        def learn_row(index: Array, state: Any) -> Any:
+            row = rows.reshape(self.longest, -1)[index]
+            reward, propensity = row[1:3].view(jnp.float32)
+            return self._learn(state, self._observation(row[3:]), row[0], reward, propensity)
+
+        def plan_step(index: Array, carry: tuple[Run, Array]) -> tuple[Run, Array]:
+            (run, arms), time = carry, acts + index
+            keys = keys_at(Keys(words, words), time + 1)
+            if self.looks_ahead:
+                run, outcome = step(self, env, keys, time, run)  # type: ignore[arg-type]
+                return run, arms.at[index].set(outcome.arm)
+            return run, arms.at[index].set(self.act(keys.agent, run.agent, env.obs))
+
+        state = lax.fori_loop(jnp.int32(0), in_callers_thread(count), learn_row, state)
+        first = Run(state, None), arms
+        _, arms = lax.fori_loop(jnp.int32(0), length, with_fast_hashes(plan_step), first)
+        return self._packer.pack((arms, state))
+
+    def _observation(self, words: Array) -> Array:
+        return words.view(jnp.float32).reshape(self.spec.obs_shape)
+
+    def _learn(self, state: Any, obs: Array, arm: Array, reward: Array, propensity: Array) -> Any:
+        """A propensity of NaN says that the reward is on time, or that nobody knows it."""
+        pull = state, obs, arm, reward
+        if not needs_propensity(self.agent):
+            return self.update(*pull)
+        return lax.cond(
+            jnp.isnan(propensity),
+            lambda: self.update(*pull),
+            lambda: self.update(*pull, propensity),
+        )
+
+    def _note(self, state: Any, obs: Array, arm: Array, pulls: Array) -> Any:
+        return self.note_pulls(state, obs, one_hot(arm, self.spec.num_arms, pulls))
+
+    def _note_one(self, obs: Array, arm: Array, *packed: Array) -> tuple[Array, Any]:
+        arms, state = self._packer.unpack(packed)
+        noted = self._note(state, obs, arm, jnp.int32(1))
+        return self.propensity(state, obs, arm), self._packer.pack((arms, noted))
+
+    def _for_each_row(self, change: Callable[..., Any]) -> Callable[..., Any]:
+        """Apply ``change(state, *row)`` to each row of some columns, of any length."""
+
+        @jax.jit
+        def some_rows(packed: Any, count: Array, *columns: Array) -> Any:
+            def one_row(index: Array, state: Any) -> Any:
+                return change(state, *(column[index] for column in columns))
+
+            arms, state = self._packer.unpack(packed)
+            return self._packer.pack((arms, lax.fori_loop(0, count, one_row, state)))
+
+        def all_rows(packed: Any, *columns: np.ndarray) -> Any:
+            for first in range(0, len(columns[0]), _ROWS_AT_ONCE):
+                parts = [column[first : first + _ROWS_AT_ONCE] for column in columns]
+                filled = [np.empty((_ROWS_AT_ONCE, *x.shape[1:]), x.dtype) for x in parts]
+                for whole, part in zip(filled, parts, strict=True):
+                    whole[: len(part)] = part
+                packed = some_rows(packed, np.int32(len(parts[0])), *filled)
+            return packed
+
+        return all_rows

@@ -1,0 +1,76 @@
+"""One step of one run in JAX.
+
+`rollout`, both engines of `compare` and the plans of a `Stepper` are loops around it.
+"""
+
+from typing import Any, NamedTuple, Protocol
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from bandit_agents.protocol import Agent, Key, Spec
+
+
+class JaxEnv(Protocol):
+    """An environment as pure functions. ``time`` counts the pulls made so far."""
+
+    @property
+    def spec(self) -> Spec: ...
+
+    def start(self, key: Array) -> Any: ...
+
+    def observe(self, state: Any) -> Array: ...
+
+    def step(self, key: Array, state: Any, time: Array, arm: Array) -> tuple[Any, Array, Any]:
+        """The next state, the reward, and the regret or None."""
+
+
+class Keys(NamedTuple):
+    """The agent's key and the visitors' key.
+
+    They are separate, so all agents meet the same visitors.
+    """
+
+    agent: Any
+    visitors: Any
+
+
+class Run(NamedTuple):
+    """The state of a run: the agent's state and the env's state."""
+
+    agent: Any
+    env: Any
+
+
+class Outcome(NamedTuple):
+    obs: Array  # as seen before the pull
+    arm: Array
+    reward: Array
+    regret: Array | None
+
+
+def step_key(words: Any, step: Any) -> Key:
+    """An ordinary Threefry key. Step 0 starts the run, and step t chooses the t-th arm.
+
+    The words are random already, so adding the step gives a new key without the cost of a hash.
+    """
+    second = words[1] + jnp.asarray(step).astype(jnp.uint32)
+    return jax.random.wrap_key_data(jnp.stack([words[0], second], axis=-1), impl="threefry2x32")
+
+
+def keys_at(words: Keys, step: Any) -> Keys:
+    """Return the keys of a step. Step 0 starts a run, and step t makes the t-th pull."""
+    return Keys(step_key(words.agent, step), step_key(words.visitors, step))
+
+
+def start(agent: Agent, env: JaxEnv, keys: Keys) -> Run:
+    return Run(agent.init(keys.agent, env.spec), env.start(keys.visitors))
+
+
+def step(agent: Agent, env: JaxEnv, keys: Keys, time: Array, run: Run) -> tuple[Run, Outcome]:
+    obs = env.observe(run.env)
+    arm = agent.act(keys.agent, run.agent, obs)
+    env_state, reward, regret = env.step(keys.visitors, run.env, time, arm)
+    agent_state = agent.update(run.agent, obs, arm, reward)
+    return Run(agent_state, env_state), Outcome(obs, arm, reward.astype(jnp.float32), regret)

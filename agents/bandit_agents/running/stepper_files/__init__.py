@@ -1,0 +1,1 @@
+"""What `Stepper.save` writes, and how the files of earlier releases are read."""
