@@ -4,7 +4,7 @@ import difflib
 import math
 import re
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _MOST_CHOICES = 40
@@ -27,6 +27,13 @@ def unknown(kind: str, name: object, known: Iterable[str], also: Iterable[str] =
 def one_line(text: str) -> str:
     """Text with no line break or control character, which a terminal would obey."""
     return _CONTROL.sub(" ", text)
+
+
+def named(labels: Sequence[str], limit: int = 3) -> str:
+    """``"A"``, ``"A" and "B"``, or ``"A", "B", "C" and 4 more``."""
+    names = [f'"{one_line(label)}"' for label in labels[:limit]]
+    names += [f"{len(labels) - limit:,} more"] * (len(labels) > limit)
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
 
 
 def with_notes(report: str, notes: Iterable[str]) -> str:

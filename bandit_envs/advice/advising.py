@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from bandit_envs.advice import planning, posteriors, verdict
-from bandit_envs.advice.reports.advice_text import NEGLIGIBLE, apart_clause, named
+from bandit_envs.advice.reports.advice_text import NEGLIGIBLE, apart_clause
 from bandit_envs.advice.results import Advice, AdviceByTest, Status
 from bandit_envs.data import (
     Header,
@@ -24,11 +24,11 @@ from bandit_envs.data import (
 )
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.totals import Options
+from bandit_envs.look.settings import option_lines
 from bandit_envs.posterior.counts import Counts
 from bandit_envs.posterior.rates import Posterior
 from bandit_envs.problems.options import MAX_ARMS
-from bandit_envs.simulation.description import option_lines
-from bandit_envs.text import unknown, with_notes
+from bandit_envs.text import named, unknown, with_notes
 
 
 @overload

@@ -13,6 +13,7 @@ from bandit_envs.data.tables import cells
 from bandit_envs.look import notebooks
 from bandit_envs.look.files import write_page
 from bandit_envs.posterior.rates import Posterior
+from bandit_envs.text import named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -75,7 +76,7 @@ class Advice:
     def verdict(self) -> str:
         """The advice in one sentence."""
         if self.status == "one variant":
-            return f"No winner: {advice_text.named(self.labels)} is the only variant."
+            return f"No winner: {named(self.labels)} is the only variant."
         if self.leader is None:
             return "No winner yet: no variant has any impressions."
         if self.winner is not None:
@@ -110,7 +111,7 @@ class Advice:
 
         ``command`` is shown on the page as the way in which it was made.
         """
-        from bandit_envs.look.pages import advice_page
+        from bandit_envs.advice.reports.advice_page import advice_page
 
         write_page(path, advice_page(self, command))
 
@@ -185,8 +186,8 @@ class AdviceByTest(dict[Any, Advice]):
     def summary(self) -> pd.DataFrame:
         """One row for each variant of each test."""
         parts = [advice._columns() for advice in self.values()]
-        named = zip(self.names, self.values(), strict=True)
-        index = [(test, label) for test, advice in named for label in advice.labels]
+        tests = zip(self.names, self.values(), strict=True)
+        index = [(test, label) for test, advice in tests for label in advice.labels]
         return pd.DataFrame(
             {column: np.concatenate([part[column] for part in parts]) for column in parts[0]},
             index=pd.MultiIndex.from_tuples(index, names=["test", "variant"]),
@@ -200,7 +201,7 @@ class AdviceByTest(dict[Any, Advice]):
 
         ``command`` is shown on the page as the way in which it was made.
         """
-        from bandit_envs.look.pages import tests_page
+        from bandit_envs.advice.reports.advice_page import tests_page
 
         write_page(path, tests_page(self, command))
 

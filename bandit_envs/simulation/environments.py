@@ -16,11 +16,12 @@ from bandit_agents.protocol import Spec
 from bandit_agents.running import spaces
 from bandit_agents.running.step import JaxEnv
 from bandit_envs.gymnasium_env import BanditEnv
+from bandit_envs.look.settings import option_lines
 from bandit_envs.problems import PROBLEMS, Problem, make_problem, name_of
 from bandit_envs.problems.making import has_one_order
 from bandit_envs.problems.options import arm_labels, whole_number
 from bandit_envs.problems.registry import is_problem, look_up
-from bandit_envs.simulation.description import Description, option_lines
+from bandit_envs.simulation.description import Description
 from bandit_envs.simulation.engine.host_envs import FreshEnv, ProblemOnHost
 from bandit_envs.simulation.engine.jax_envs import GymnaxEnv, OnHost, ProblemEnv, spec_of
 from bandit_envs.simulation.fingerprints import fingerprint, settings_of

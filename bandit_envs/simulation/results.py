@@ -136,7 +136,7 @@ class Results(Mapping[str, AgentResults]):
 
         ``command`` is shown on the page as the way in which it was made.
         """
-        from bandit_envs.look.pages import results_page
+        from bandit_envs.simulation.reports.results_page import results_page
 
         write_page(path, results_page(self, command))
 

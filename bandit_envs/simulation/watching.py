@@ -133,7 +133,7 @@ class Film:
         return framed(self._page(None))
 
     def _page(self, command: str | None) -> str:
-        from bandit_envs.look.pages import film_page
+        from bandit_envs.simulation.reports.film_page import film_page
         from bandit_envs.simulation.reports.scenes import scenes_of
 
         return film_page(scenes_of(self.frames, self.env), command, self.env.settings)

@@ -6,20 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bandit_envs.text import one_line, percent, signed
+from bandit_envs.text import named, percent, signed
 
 if TYPE_CHECKING:
     import pandas as pd
 
 #: An expected loss below this part of the rate does not matter.
 NEGLIGIBLE = 0.01
-
-
-def named(labels: Sequence[str], limit: int = 3) -> str:
-    """``"A"``, ``"A" and "B"``, or ``"A", "B", "C" and 4 more``."""
-    names = [f'"{one_line(label)}"' for label in labels[:limit]]
-    names += [f"{len(labels) - limit:,} more"] * (len(labels) > limit)
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
 
 
 def winner_sentence(variants: "pd.DataFrame", winner: str, baseline: str, measure: str) -> str:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.advice.reports.advice_text import named
 from bandit_envs.look.text_table import TextTable
 from bandit_envs.simulation.engine.tally import AgentResults
 from bandit_envs.simulation.statistics import SIGNIFICANCE, mean_and_interval, p_value
+from bandit_envs.text import named
 
 #: The column that the command adds for a click table, whose verdict is from shuffled rows.
 FILE_ORDER = "clicks_in_file_order"

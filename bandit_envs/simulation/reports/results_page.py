@@ -1,0 +1,72 @@
+"""The results of a comparison as an HTML page."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bandit_envs.look.charts import Chart, Series
+from bandit_envs.look.pages import evenly, report_page
+from bandit_envs.look.text_table import TextTable
+from bandit_envs.simulation.reports.curves import CURVES, curve_of
+from bandit_envs.simulation.reports.summary import summary_rows, summary_text, verdict_sentence
+from bandit_envs.text import one_line, rate_format
+
+#: These limits keep a page under 2.5 MB, of which Bokeh takes half.
+_MOST_LINES, _MOST_POINTS = 35, 150
+_MOST_ARMS = 12
+
+
+def results_page(results: Any, command: str | None) -> str:
+    summary = summary_rows(results, results.ranked_by, results.env.one_order)
+    table = summary_text(results, summary)
+    meanings = [
+        "Regret is the reward that an agent is expected to lose against the best arm. "
+        "“Optimal” is the share of pulls that went to the best arm."
+    ] * results.has_regret
+    meanings += ["“Too close” means that a t-test at 5% cannot tell the agent from the best."]
+    best = {str(row[0]) for row in table.rows[:_MOST_LINES]}
+    agents = {name: agent for name, agent in results.items() if name in best}
+    kinds = ["regret", "optimal", "reward"] if results.has_regret else ["reward"]
+    kinds.sort(key=lambda kind: kind != results.ranked_by)
+    return report_page(
+        title=results.title,
+        verdict=verdict_sentence(results, summary),
+        table=table._replace(notes=[*table.notes, *meanings]),
+        charts=[_curves(agents, kind, results.env.one_order) for kind in kinds],
+        switches="Agents" if len(agents) == len(results) else f"The {len(agents)} best agents",
+        pulls=_pulls(agents, results.env.labels),
+        command=command,
+        settings=results.env.settings,
+    )
+
+
+def _curves(agents: dict[str, Any], kind: str, one_order: bool) -> Chart:
+    curves = {name: np.array(curve_of(agent, kind, one_order)) for name, agent in agents.items()}
+    curves = {name: each[:, evenly(each.shape[1], _MOST_POINTS)] for name, each in curves.items()}
+    number, unit = rate_format([abs(each[1]).max() for each in curves.values()], kind == "optimal")
+    series = []
+    for name, (_, mean, low, high) in curves.items():
+        band = None if np.isnan(low).any() else (low, high)
+        texts = [number(value) + unit for value in mean]
+        series.append(Series(one_line(name), mean, texts, band))
+    note = "Each line is a mean over the runs"
+    note += ", and its band is the 95% interval." if series[0].band else "."
+    note += " A point covers the steps just before it, and the table the whole run." * (
+        kind != "regret"
+    )
+    steps = next(iter(curves.values()))[0].astype(int)
+    at = [f"{step:,.0f}" for step in steps]
+    return Chart(CURVES[kind][0], note, "Step", steps, at, series, y_format="0%" * bool(unit))
+
+
+def _pulls(agents: dict[str, Any], labels: Sequence[str]) -> TextTable:
+    shares = np.array([agent.pulls.mean(axis=0) / agent.steps[-1] for agent in agents.values()])
+    arms = np.sort(np.argsort(-shares.sum(axis=0), kind="stable")[:_MOST_ARMS])
+    names, cells = (
+        [labels[arm] for arm in arms],
+        [[f"{x:.1%}" for x in row] for row in shares[:, arms]],
+    )
+    notes = [f"The {len(arms)} arms pulled most, of {len(labels):,}."] * (len(arms) < len(labels))
+    rows = [[name, *row] for name, row in zip(agents, cells, strict=True)]
+    return TextTable(["agent", *names], rows, notes)
