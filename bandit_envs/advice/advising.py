@@ -23,7 +23,7 @@ from bandit_envs.data import (
     read_totals,
 )
 from bandit_envs.data.tables import cells, names
-from bandit_envs.data.totals import Options
+from bandit_envs.data.totals.reading import Options
 from bandit_envs.look.settings import option_lines
 from bandit_envs.posterior.counts import Counts
 from bandit_envs.posterior.rates import Posterior

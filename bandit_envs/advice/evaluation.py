@@ -10,9 +10,9 @@ import pandas as pd
 from bandit_envs.advice import off_policy
 from bandit_envs.advice.policies import Choices, Policy
 from bandit_envs.data import Header, Log, Propensity, Source, Where, Within, read_log
-from bandit_envs.data.context import context_rows
-from bandit_envs.data.log import refuse_summed_amounts
-from bandit_envs.data.weights import measured_shares
+from bandit_envs.data.log.context import context_rows
+from bandit_envs.data.log.propensities import measured_shares
+from bandit_envs.data.log.reading import refuse_summed_amounts
 from bandit_envs.text import with_notes
 
 

@@ -8,11 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandit_envs.data import columns
-from bandit_envs.data.arms import in_order
+from bandit_envs.data.grouping.arms import in_order
 from bandit_envs.data.tables import cells, names
-from bandit_envs.data.tables.files import FileOptions
 from bandit_envs.data.tables.limits import MAX_CELLS
-from bandit_envs.data.tables.sources import Source, load
+from bandit_envs.data.tables.sources import FileOptions, Source, load
 from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table, count
 
 #: The most classes, and the most values of a text feature.

@@ -169,7 +169,7 @@ def _weights(log: "Log", counts: np.ndarray) -> tuple[np.ndarray | None, str]:
 
     The weights are None if within each arm they are all equal.
     """
-    from bandit_envs.data.weights import replay_weights
+    from bandit_envs.data.log.propensities import replay_weights
 
     weights, notes = replay_weights(log.rows)
     report = with_notes(log.report, notes)

@@ -133,7 +133,7 @@ def _from_data(
 ) -> tuple[np.ndarray, np.ndarray | None, tuple[str, ...], str, str]:
     """Return the rates, the ``factors``, the labels, the file's name, and the report on it."""
     from bandit_envs.data import read_totals
-    from bandit_envs.data.strata import Strata
+    from bandit_envs.data.grouping.strata import Strata
     from bandit_envs.data.tables.table import quoted
     from bandit_envs.posterior.rates import Posterior
 

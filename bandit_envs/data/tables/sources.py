@@ -3,17 +3,39 @@
 import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 import pandas as pd
 
 from bandit_envs.data.tables import cells
-from bandit_envs.data.tables.files import FileOptions, given, read_file
-from bandit_envs.data.tables.frames import from_array, from_frame
+from bandit_envs.data.tables.frames import from_array, from_frame, read_parquet
+from bandit_envs.data.tables.header import Header
+from bandit_envs.data.tables.json_files import read_json
 from bandit_envs.data.tables.table import Mask, Table, Values
+from bandit_envs.data.tables.text_files import read_text
+from bandit_envs.data.tables.unpacking import unpack
+from bandit_envs.data.tables.workbooks import read_workbook
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | np.ndarray | Sequence[Sequence[Any]]
+
+_DEFAULTS = {"encoding": None, "sep": None, "sheet": None, "header": "auto"}
+_OPTIONS = {
+    "text": ("encoding", "sep", "header"),
+    "Excel": ("sheet", "header"),
+    "JSON": ("encoding",),
+    "Parquet": (),
+}
+
+
+class FileOptions(TypedDict, total=False):
+    """How to find the table in a file. What is left out is worked out from the file."""
+
+    encoding: str | None
+    sep: str | None
+    #: A workbook's sheet, or one of several files in a zip.
+    sheet: str | int | None
+    header: Header
 
 
 def load(
@@ -22,7 +44,7 @@ def load(
     """Read any source. Columns named in ``as_text`` hold names, even if they look like numbers."""
     options = given(file)
     if isinstance(source, str | os.PathLike):
-        table = read_file(Path(source).expanduser(), as_text, options)
+        table = _read_file(Path(source).expanduser(), as_text, options)
         table.set_aside(_blank_rows(table), "blank row")
         if not table.header:  # a margin, or a separator that ends each line
             _drop_empty(table, [table.columns[0], table.columns[-1]])
@@ -70,3 +92,23 @@ def _drop_empty(table: Table, columns: list[int]) -> None:
     for column in set(columns):
         if not table.cell(0, column) and _empty(table.values[column]).all():
             del table.values[column]
+
+
+def given(options: FileOptions) -> dict[str, Any]:
+    """The options that are not at their defaults."""
+    return {n: value for n, value in options.items() if n in _DEFAULTS and value != _DEFAULTS[n]}
+
+
+def _read_file(path: Path, as_text: Collection[str], options: dict[str, Any]) -> Table:
+    if not path.exists():
+        raise FileNotFoundError(f"No such file: {path}")
+    if not path.is_file():
+        raise ValueError(f"{path} is not a file. Pass a CSV file or an .xlsx workbook.")
+    file = unpack(path, options)
+    if unused := [name for name in options if name not in _OPTIONS[file.kind]]:
+        raise ValueError(f"{file.name} is read as {file.kind}, where {unused[0]}= has no meaning.")
+    if file.kind == "text":
+        return read_text(file, as_text, **options)
+    if file.kind == "Excel":
+        return read_workbook(file, **options)
+    return read_json(file, **options) if file.kind == "JSON" else read_parquet(file)

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from bandit_envs.data import columns
-from bandit_envs.data.arms import Arms
-from bandit_envs.data.splits import Split, row_order, splits_by, usual_splits
+from bandit_envs.data.grouping.arms import Arms
+from bandit_envs.data.grouping.splits import Split, row_order, splits_by, usual_splits
 from bandit_envs.data.tables import names
 from bandit_envs.data.tables.table import Codes, Numbers, Table
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from bandit_envs.data.selection import combinations, require_one_test, varies_within
+from bandit_envs.data.grouping.selection import combinations, require_one_test, varies_within
 from bandit_envs.data.tables import cells, dates, names
 from bandit_envs.data.tables.table import Codes, Table, quoted
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bandit_envs.data.arms import Arms
-from bandit_envs.data.strata import Strata
+from bandit_envs.data.grouping.arms import Arms
+from bandit_envs.data.grouping.strata import Strata
 from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from bandit_envs.data import columns
-from bandit_envs.data.arm_columns import Arm, arm_columns
+from bandit_envs.data.grouping.arm_columns import Arm, arm_columns
 from bandit_envs.data.tables import cells, dates, names
 from bandit_envs.data.tables.table import Mask, Numbers, Table, count
 

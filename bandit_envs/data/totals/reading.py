@@ -9,23 +9,34 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bandit_envs.data import columns, weights
-from bandit_envs.data.arm_columns import Arm, arm_names
-from bandit_envs.data.arms import Arms, group
-from bandit_envs.data.events import find_events
-from bandit_envs.data.log import load_selected, log_figures, refuse_summed_amounts
-from bandit_envs.data.propensities import Propensity
-from bandit_envs.data.report import report_figures, with_late_clicks_moved, without_totals
-from bandit_envs.data.rewards import named_reward, such_as_bits
-from bandit_envs.data.rows import Figures, Rows, are_bits
-from bandit_envs.data.running_totals import by_period
-from bandit_envs.data.selection import Where, split
-from bandit_envs.data.strata import Strata, Within, log_strata, report_strata, within_columns
+from bandit_envs.data import columns
+from bandit_envs.data.grouping.arm_columns import Arm, arm_names
+from bandit_envs.data.grouping.arms import Arms, group
+from bandit_envs.data.grouping.rows import Figures, Rows, are_bits
+from bandit_envs.data.grouping.selection import Where, split
+from bandit_envs.data.grouping.strata import (
+    Strata,
+    Within,
+    log_strata,
+    report_strata,
+    within_columns,
+)
+from bandit_envs.data.log.events import find_events
+from bandit_envs.data.log.propensities import (
+    Propensity,
+    absent_arms,
+    follow_the_strata,
+    line_ups,
+    rows_needed,
+)
+from bandit_envs.data.log.reading import load_selected, log_figures, refuse_summed_amounts
+from bandit_envs.data.log.rewards import named_reward, such_as_bits
+from bandit_envs.data.log.visitors import note_visitors_of_two_arms
 from bandit_envs.data.tables import cells, names
-from bandit_envs.data.tables.files import FileOptions
-from bandit_envs.data.tables.sources import Source
+from bandit_envs.data.tables.sources import FileOptions, Source
 from bandit_envs.data.tables.table import Table, count
-from bandit_envs.data.visitors import note_visitors_of_two_arms
+from bandit_envs.data.totals.report import report_figures, with_late_clicks_moved, without_totals
+from bandit_envs.data.totals.running_totals import by_period
 
 #: The rows of a log that an average stratum needs. Comparing within a stratum costs about one row's
 #: worth of information.
@@ -225,9 +236,9 @@ def _strata(table: Table, figures: Figures, arms: Arms, given: list[int] | None)
     # Weights add noise. If the propensities change only over time, comparing within periods makes
     # the weights unnecessary.
     periods = find(_ROWS_FOR_A_STRATUM, periods_only=True)
-    if weights.follow_the_strata(figures.rows(arms, periods)):
+    if follow_the_strata(figures.rows(arms, periods)):
         return periods
-    if weights.absent_arms(figures.rows(arms, periods), figures.propensities).any():
-        large = find(weights.rows_needed(figures.propensities))
-        return weights.line_ups(figures.rows(arms, large))
+    if absent_arms(figures.rows(arms, periods), figures.propensities).any():
+        large = find(rows_needed(figures.propensities))
+        return line_ups(figures.rows(arms, large))
     return Strata.single(len(table))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bandit_envs.data.arms import Arms
+from bandit_envs.data.grouping.arms import Arms
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.table import Codes, Table, count
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bandit_envs.data.arms import Arms, holds_names
-from bandit_envs.data.selection import varies_within
+from bandit_envs.data.grouping.arms import Arms, holds_names
+from bandit_envs.data.grouping.selection import varies_within
 from bandit_envs.data.tables import cells, dates, names
 from bandit_envs.data.tables.table import Codes, Table, quoted
 

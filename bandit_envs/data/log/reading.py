@@ -7,20 +7,25 @@ from typing import Unpack
 import numpy as np
 
 from bandit_envs.data import columns
-from bandit_envs.data.arm_columns import Arm, arm_columns, arm_names
-from bandit_envs.data.arms import group
-from bandit_envs.data.events import find_events, one_row_a_view
-from bandit_envs.data.propensities import Propensity, propensity_column, read_propensities
-from bandit_envs.data.rewards import named_reward, read_rewards, unnamed_reward
-from bandit_envs.data.rows import Figures, Rows
-from bandit_envs.data.selection import Where, conditions, select
-from bandit_envs.data.strata import Strata, Within, log_strata, within_columns
+from bandit_envs.data.grouping.arm_columns import Arm, arm_columns, arm_names
+from bandit_envs.data.grouping.arms import group
+from bandit_envs.data.grouping.rows import Figures, Rows
+from bandit_envs.data.grouping.selection import Where, conditions, select
+from bandit_envs.data.grouping.strata import Strata, Within, log_strata, within_columns
+from bandit_envs.data.log.events import find_events, one_row_a_view
+from bandit_envs.data.log.propensities import (
+    ROWS_FOR_A_WEIGHT,
+    Propensity,
+    absent_arms,
+    propensity_column,
+    read_propensities,
+    rows_needed,
+)
+from bandit_envs.data.log.rewards import named_reward, read_rewards, unnamed_reward
+from bandit_envs.data.log.visitors import note_visitors_of_two_arms
 from bandit_envs.data.tables import names
-from bandit_envs.data.tables.files import FileOptions
-from bandit_envs.data.tables.sources import Source, load
+from bandit_envs.data.tables.sources import FileOptions, Source, load
 from bandit_envs.data.tables.table import Numbers, Table, count
-from bandit_envs.data.visitors import note_visitors_of_two_arms
-from bandit_envs.data.weights import ROWS_FOR_A_WEIGHT, absent_arms, rows_needed
 
 #: A row of a log stands for one visitor, who has seldom seen this many pages.
 _MANY_IMPRESSIONS = 20

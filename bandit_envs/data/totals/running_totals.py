@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from bandit_envs.data.arms import Arms
-from bandit_envs.data.rows import Figures
-from bandit_envs.data.splits import usual_splits
+from bandit_envs.data.grouping.arms import Arms
+from bandit_envs.data.grouping.rows import Figures
+from bandit_envs.data.grouping.splits import usual_splits
 from bandit_envs.data.tables import dates, names
 from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table
 

@@ -1,0 +1,1 @@
+"""A log, which has a row for each impression or event."""
