@@ -12,18 +12,9 @@ from scipy import special
 from bandit_envs.advice import planning, posteriors, verdict
 from bandit_envs.advice.reports.advice_text import NEGLIGIBLE, apart_clause
 from bandit_envs.advice.results import Advice, AdviceByTest, Status
-from bandit_envs.data import (
-    Header,
-    Propensity,
-    Source,
-    Totals,
-    Where,
-    Within,
-    read_tests,
-    read_totals,
-)
+from bandit_envs.data import Source, Totals, read_tests, read_totals
+from bandit_envs.data.options import TOTALS_OPTIONS, ReadOptions
 from bandit_envs.data.tables import cells, names
-from bandit_envs.data.totals.reading import Options
 from bandit_envs.look.settings import option_lines
 from bandit_envs.posterior.counts import Counts
 from bandit_envs.posterior.rates import Posterior
@@ -35,39 +26,20 @@ from bandit_envs.text import named, unknown, with_notes
 def advise(data: Source, *, by: None = None, **options: Any) -> Advice: ...
 @overload
 def advise(data: Source, *, by: str | Sequence[str], **options: Any) -> AdviceByTest: ...
-def advise(  # type: ignore[misc]
+def advise(
     data: Source,
     *,
-    arm: str | Sequence[str] | None = None,
-    reward: str | None = None,
-    impressions: str | None = None,
-    clicks: str | None = None,
-    propensity: Propensity = None,
-    within: Within = None,
-    where: Where | None = None,
     by: str | Sequence[str] | None = None,
     baseline: object = None,
     min_share: float | None = None,
     alpha: float | None = None,
     beta: float | None = None,
-    cumulative: bool | None = None,
-    encoding: str | None = None,
-    sep: str | None = None,
-    sheet: str | int | None = None,
-    header: Header = "auto",
+    **options: Any,
 ) -> Advice | AdviceByTest:
     """Read totals or a log, and say whether a variant has won, by how much, and what to do next.
 
     Args:
         data: a file or a DataFrame, with totals for each variant or a row for each visitor.
-        arm: the column of variants. Like the next four, it is needed only if the usual names do
-            not find the column.
-        reward: the column of clicks or amounts, in a log.
-        impressions: the column of impressions, in totals.
-        clicks: the column of clicks, in totals.
-        propensity: the column with the probability that each row's variant had of being shown.
-        within: the periods and segments to compare within. ``within=[]`` sums over them.
-        where: which rows to use.
         by: the column that names the tests, to advise on each of them.
         baseline: the variant to measure the lift from. By default it is the one named control or
             original, or else the first.
@@ -75,32 +47,14 @@ def advise(  # type: ignore[misc]
         alpha: with ``beta``, gives each variant an independent Beta prior. By default the prior
             pools the variants.
         beta: the second shape of that prior.
-        cumulative: whether the rows are running totals.
-        encoding: the text's encoding. Like the next three, it overrules what is worked out from
-            the file.
-        sep: the separator of the columns.
-        sheet: the sheet of a workbook.
-        header: the row that has the headings.
+        **options: the `ReadOptions` for totals or a log, such as ``arm`` and ``within``.
     """
+    options = ReadOptions.passed_to(advise, options, TOTALS_OPTIONS).given()
     prior = _prior(alpha, beta)
     if min_share is not None and not (isinstance(min_share, Real) and 0 <= float(min_share) <= 1):
         raise ValueError(f"min_share must be a fraction such as 0.05, not {min_share!r}.")
-    options = Options(
-        arm=arm,
-        reward=reward,
-        impressions=impressions,
-        clicks=clicks,
-        propensity=propensity,
-        within=within,
-        where=where,
-        cumulative=cumulative,
-        encoding=encoding,
-        sep=sep,
-        sheet=sheet,
-        header=header,
-    )
     others = {"by": by, "baseline": baseline, "min_share": min_share, "alpha": alpha, "beta": beta}
-    given = {"data": data, **options, "header": None if header == "auto" else header, **others}
+    given = {"data": data, **options, **others}
     settings = option_lines({name: value for name, value in given.items() if value is not None})
     if by is None:
         one = _advice(read_totals(data, amounts=True, **options), baseline, min_share, prior)

@@ -2,17 +2,19 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bandit_envs.advice import off_policy
 from bandit_envs.advice.policies import Choices, Policy
-from bandit_envs.data import Header, Log, Propensity, Source, Where, Within, read_log
+from bandit_envs.data import Log, Source, read_log
 from bandit_envs.data.log.context import context_rows
 from bandit_envs.data.log.propensities import measured_shares
 from bandit_envs.data.log.reading import refuse_summed_amounts
+from bandit_envs.data.options import LOG_OPTIONS, ReadOptions
 from bandit_envs.text import with_notes
 
 
@@ -21,18 +23,7 @@ class DoubtfulEstimate(UserWarning):
 
 
 def evaluate(
-    log: Source,
-    policies: Mapping[str, Policy] | None = None,
-    *,
-    arm: str | Sequence[str] | None = None,
-    reward: str | None = None,
-    propensity: Propensity = None,
-    within: Within = None,
-    where: Where | None = None,
-    encoding: str | None = None,
-    sep: str | None = None,
-    sheet: str | int | None = None,
-    header: Header = "auto",
+    log: Source, policies: Mapping[str, Policy] | None = None, **options: Any
 ) -> pd.DataFrame:
     """Estimate from a log the mean reward that each policy would have earned.
 
@@ -44,18 +35,7 @@ def evaluate(
         policies: the policies, by name. A policy is an arm's name, ``{arm: share, ...}``, or a
             function that takes a row of the log and returns either of those. The policy "uniform",
             which gives every arm the same share, is always included.
-        arm: the column or columns that name the arm. By default it is found by its heading.
-        reward: the column of a log that holds the rewards. By default it is found by its heading.
-        propensity: the column of a log that holds the probability with which each row's arm was
-            chosen. None looks for such a column, and False ignores it.
-        within: the columns of periods and segments within which the arms are compared. None looks
-            for the usual ones, and ``[]`` treats all rows alike.
-        where: which rows to keep, such as ``{"test": 7}`` or ``"test=7"``.
-        encoding: the text encoding of the file. By default it is detected.
-        sep: the character between the cells, or "tab". By default it is detected.
-        sheet: the sheet of a workbook, or the file in a zip, by its name or its position from 0.
-        header: True if the file has a header row, False or None if it has none, or the header's row
-            number, counted from 0 without blank rows. "auto" detects it.
+        **options: the `ReadOptions` for a log, such as ``reward`` and ``propensity``.
 
     Returns:
         A DataFrame with a row for each policy. The columns ``ips``, ``snips`` and ``dr`` are the
@@ -64,21 +44,11 @@ def evaluate(
             the effective sample size, and ``too_few`` marks estimates with too little data behind
             them. ``attrs["report"]`` says what was read.
     """
+    options = ReadOptions.passed_to(evaluate, options, LOG_OPTIONS).given()
     policies = {} if policies is None else policies
     if not isinstance(policies, Mapping):
         raise ValueError('Give each policy a name, as in {"mine": {"A": 0.7, "B": 0.3}}.')
-    read = read_log(
-        log,
-        arm=arm,
-        reward=reward,
-        propensity=propensity,
-        within=within,
-        where=where,
-        encoding=encoding,
-        sep=sep,
-        sheet=sheet,
-        header=header,
-    )
+    read = read_log(log, **options)
     rows, report = read.rows, read.report
     if policies.keys() <= {*read.labels} and any(isinstance(p, float) for p in policies.values()):
         raise ValueError(f'Give the shares a name, as in {{"mine": {dict(policies)}}}.')

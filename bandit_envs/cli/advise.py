@@ -8,6 +8,7 @@ from typer import Argument, Option
 from bandit_envs.advice.reports import advice_table
 from bandit_envs.cli import output, reading
 from bandit_envs.cli.output import Format
+from bandit_envs.data.options import TOTALS_OPTIONS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,15 +16,9 @@ if TYPE_CHECKING:
     from bandit_envs.experiments import Advice
 
 
+@reading.add_flags(TOTALS_OPTIONS)
 def advise(
     file: Annotated[Path, Argument(help="Totals per variant, or a log of clicks or amounts.")],
-    arm: reading.Arm = None,
-    reward: reading.Reward = None,
-    impressions: Annotated[str | None, Option(help="The column of impressions.")] = None,
-    clicks: Annotated[str | None, Option(help="The column of clicks, or of their rate.")] = None,
-    propensity: reading.Propensity = None,
-    within: reading.Within = None,
-    where: reading.Where = None,
     by: Annotated[
         list[str] | None, Option(help="The column that names the tests, to advise on each.")
     ] = None,
@@ -39,16 +34,10 @@ def advise(
         float | None, Option(help="The clicks of independent Beta priors, in place of pooling.")
     ] = None,
     beta: Annotated[float | None, Option(help="The misses of those priors.")] = None,
-    cumulative: Annotated[
-        bool | None, Option(help="Whether each variant's rows are running totals.")
-    ] = None,
-    encoding: reading.Encoding = None,
-    sep: reading.Sep = None,
-    sheet: reading.Sheet = None,
-    header: reading.Header = "auto",
     plot: Annotated[Path | None, Option(help="Save the posteriors: .png, .svg or .pdf.")] = None,
     report: Annotated[Path | None, Option(help="Save one .html page to share.")] = None,
     format: Annotated[Format, Option(help="How to print the advice.")] = Format.table,
+    **flags: Any,
 ) -> None:
     """Say whether a running test has a winner, by how much, and what to show next."""
     if plot and by:
@@ -59,24 +48,8 @@ def advise(
 
     from bandit_envs import experiments
 
-    options: dict[str, Any] = {
-        "arm": arm or None,
-        "reward": reward,
-        "impressions": impressions,
-        "clicks": clicks,
-        "propensity": reading.propensity_of(propensity),
-        "within": reading.within_of(within),
-        "where": where,
-        "baseline": baseline,
-        "min_share": min_share,
-        "alpha": alpha,
-        "beta": beta,
-        "cumulative": cumulative,
-        "encoding": encoding,
-        "sep": sep,
-        "sheet": sheet,
-        "header": reading.header_of(header),
-    }
+    options = reading.as_options(flags)
+    options |= {"baseline": baseline, "min_share": min_share, "alpha": alpha, "beta": beta}
     with reading.naming_flags():
         advice = experiments.advise(file, by=by or None, **options)
     if format is not Format.table:

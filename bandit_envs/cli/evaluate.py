@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from bandit_envs.cli import output, reading
 from bandit_envs.cli.output import Format
+from bandit_envs.data.options import LOG_OPTIONS
 from bandit_envs.text import rate_format, span
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ _FUNCTION = re.compile(r"(?P<file>.+\.py):(?P<name>\w+)")
 _SHARE = re.compile(r"\s*(.+?)\s*=\s*(\d*\.?\d+)\s*(%?)\s*(?:,|$)")
 
 
+@reading.add_flags(LOG_OPTIONS)
 def evaluate(
     file: Annotated[Path, Argument(help="A log, with a row an impression.")],
     policy: Annotated[
@@ -28,16 +30,8 @@ def evaluate(
             "`file.py:name`. Repeat it for more. The uniform policy is always there."
         ),
     ] = None,
-    arm: reading.Arm = None,
-    reward: reading.Reward = None,
-    propensity: reading.Propensity = None,
-    within: reading.Within = None,
-    where: reading.Where = None,
-    encoding: reading.Encoding = None,
-    sep: reading.Sep = None,
-    sheet: reading.Sheet = None,
-    header: reading.Header = "auto",
     format: Annotated[Format, Option(help="How to print the estimates.")] = Format.table,
+    **flags: Any,
 ) -> None:
     """Estimate from a log what other ways of choosing would have earned."""
     from bandit_envs.advice import evaluation
@@ -45,19 +39,7 @@ def evaluate(
     with output.prints_aside(), reading.naming_flags():
         policies = {text: _policy(text) for text in policy or []}
         with warnings.catch_warnings(action="ignore", category=evaluation.DoubtfulEstimate):
-            table = evaluation.evaluate(
-                file,
-                policies,
-                arm=arm or None,
-                reward=reward,
-                propensity=reading.propensity_of(propensity),
-                within=reading.within_of(within),
-                where=where,
-                encoding=encoding,
-                sep=sep,
-                sheet=sheet,
-                header=reading.header_of(header),
-            )
+            table = evaluation.evaluate(file, policies, **reading.as_options(flags))
     number, unit = rate_format(table.dr.to_numpy(), table.attrs["clicks"])
     measure = "Click rates" if unit else "Mean rewards"
     title = (

@@ -1,7 +1,7 @@
 """Reading a click table: a row for each visitor, a column for each ad, and 1 for a click."""
 
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,12 @@ from numpy.typing import NDArray
 
 from bandit_envs.data import columns
 from bandit_envs.data.grouping.arms import numbered_if_repeated
+from bandit_envs.data.options import (
+    CLICK_TABLE_OPTIONS,
+    ReadOptions,
+)
 from bandit_envs.data.tables import cells, names
-from bandit_envs.data.tables.sources import FileOptions, Source, load
+from bandit_envs.data.tables.sources import Source, load
 from bandit_envs.data.tables.table import SAMPLE, Table, count, quoted
 
 
@@ -31,24 +35,22 @@ class ClickTable:
     report: str
 
 
-def read_click_table(
-    source: Source, *, transpose: bool | None = None, **file: Unpack[FileOptions]
-) -> ClickTable:
+def read_click_table(source: Source, **options: Any) -> ClickTable:
     """Read a table with a row for each visitor, a column for each ad, and 1 for a click.
 
     An index, columns of remarks, and totals are left out.
 
     Args:
         source: a path, a DataFrame or a 2-D array.
-        transpose: True if the table's rows are the ads. By default this is detected.
-        **file: ``encoding``, ``sep``, ``sheet`` and ``header``, which say how to find the table in
-            a file. Those that are left out are detected.
+        **options: the `ReadOptions` for a click table.
 
     Returns:
         A `ClickTable`.
     """
+    reading = ReadOptions.passed_to(read_click_table, options, CLICK_TABLE_OPTIONS)
+    transpose = reading.transpose
     is_wide_frame = isinstance(source, pd.DataFrame) and source.shape[1] > len(source)
-    table = load(source, file, with_index=bool(transpose or is_wide_frame))
+    table = load(source, reading, with_index=bool(transpose or is_wide_frame))
     if _has_arms_as_rows(table) if transpose is None else transpose:
         table = _transposed(table)
     shape = columns.shape_of(table)

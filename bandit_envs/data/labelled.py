@@ -1,7 +1,7 @@
 """Reading a labelled table, in which each row has some features and its right class."""
 
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,13 @@ from numpy.typing import NDArray
 
 from bandit_envs.data import columns
 from bandit_envs.data.grouping.arms import in_order
+from bandit_envs.data.options import (
+    LABELLED_OPTIONS,
+    ReadOptions,
+)
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.limits import MAX_CELLS
-from bandit_envs.data.tables.sources import FileOptions, Source, load
+from bandit_envs.data.tables.sources import Source, load
 from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table, count
 
 #: The most classes, and the most values of a text feature.
@@ -38,23 +42,21 @@ class LabelledTable:
     report: str
 
 
-def read_labelled(
-    source: Source, *, label: str | None = None, **file: Unpack[FileOptions]
-) -> LabelledTable:
+def read_labelled(source: Source, **options: Any) -> LabelledTable:
     """Read a table in which one column holds the class, and the others hold features.
 
     Text features become one-hot columns, and missing numbers are filled with the column's median.
 
     Args:
         source: a path, a DataFrame or a 2-D array.
-        label: the column that holds the class. By default it is found by its heading.
-        **file: ``encoding``, ``sep``, ``sheet`` and ``header``, which say how to find the table in
-            a file. Those that are left out are detected.
+        **options: the `ReadOptions` for a labelled table.
 
     Returns:
         A `LabelledTable`.
     """
-    table = load(source, file, as_text=[] if label is None else [str(label)])
+    reading = ReadOptions.passed_to(read_labelled, options, LABELLED_OPTIONS)
+    label = reading.label
+    table = load(source, reading, as_text=[] if label is None else [str(label)])
     target = columns.find(table, "label", label, names.LABEL)
     if target is None:
         if (shape := columns.shape_of(table)) and (shape == "click table" or table.header):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from bandit_envs.data.options import CLICK_TABLE_OPTIONS, ReadOptions
 from bandit_envs.problems import options
 from bandit_envs.problems.base import Array, Backend, Problem, State
 from bandit_envs.problems.shuffling import draw_order, half_bits, row_at
@@ -39,17 +40,15 @@ class Ads(Problem):
         horizon: the number of steps in an episode. The default, and the most, is the number of
             visitors.
         shuffle: whether each episode meets the visitors in a new random order.
-        transpose: True if the table's rows are the ads. By default this is detected.
-        encoding: the text encoding of the file. By default it is detected.
-        sep: the character between the cells, or "tab". By default it is detected.
-        sheet: the sheet of a workbook, or the file in a zip, by its name or its position from 0.
-        header: True if the file has a header row, False or None if it has none, or the header's row
-            number, counted from 0 without blank rows. "auto" detects it.
+        **reading: the `ReadOptions` for a click table.
     """
 
     clicks: np.ndarray
     column_means: np.ndarray
     shuffle: bool
+
+    #: The names that ``create`` takes in ``**reading``.
+    reading_options = CLICK_TABLE_OPTIONS
 
     @classmethod
     def create(
@@ -58,22 +57,19 @@ class Ads(Problem):
         data: "Source | None" = None,
         horizon: int | None = None,
         shuffle: bool = False,
-        transpose: bool | None = None,
-        encoding: str | None = None,
-        sep: str | None = None,
-        sheet: str | int | None = None,
-        header: Any = "auto",
+        **reading: Any,
     ) -> Self:
+        reading = ReadOptions.passed_to(Ads.create, reading, CLICK_TABLE_OPTIONS).given()
         shuffle = options.flag("shuffle", shuffle)
-        transpose = None if transpose is None else options.flag("transpose", transpose)
-        file = options.file_options(encoding, sep, sheet, header)
+        if "transpose" in reading:
+            options.flag("transpose", reading["transpose"])
         if data is None:
-            options.only_with_data(transpose=transpose, **file)
+            options.only_with_data(**reading)
             clicks, labels, origin, report = stand_in_table(), None, "a generated stand-in", ""
         else:
             from bandit_envs.data import read_click_table
 
-            table = read_click_table(data, transpose=transpose, **file)
+            table = read_click_table(data, **reading)
             clicks, labels, origin, report = table.clicks, table.labels, table.name, table.report
         rows, ads = clicks.shape
         return cls(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from bandit_envs.data.options import LABELLED_OPTIONS, ReadOptions
 from bandit_envs.problems import options
 from bandit_envs.problems.base import Array, Backend, Problem, State
 from bandit_envs.problems.shuffling import draw_order, half_bits, row_at
@@ -32,40 +33,34 @@ class Classification(Problem):
     Args:
         data: a path, a DataFrame or a 2-D array. The default is a generated table of 2,000 patients
             and their right doses.
-        label: the column that holds the class. By default it is found by its heading.
         horizon: the number of steps in an episode. The default, and the most, is the number of
             rows.
-        encoding: the text encoding of the file. By default it is detected.
-        sep: the character between the cells, or "tab". By default it is detected.
-        sheet: the sheet of a workbook, or the file in a zip, by its name or its position from 0.
-        header: True if the file has a header row, False or None if it has none, or the header's row
-            number, counted from 0 without blank rows. "auto" detects it.
+        **reading: the `ReadOptions` for a labelled table.
     """
 
     features: np.ndarray
     classes: np.ndarray
+
+    #: The names that ``create`` takes in ``**reading``.
+    reading_options = LABELLED_OPTIONS
 
     @classmethod
     def create(
         cls,
         *,
         data: "Source | None" = None,
-        label: str | None = None,
         horizon: int | None = None,
-        encoding: str | None = None,
-        sep: str | None = None,
-        sheet: str | int | None = None,
-        header: Any = "auto",
+        **reading: Any,
     ) -> Self:
+        reading = ReadOptions.passed_to(Classification.create, reading, LABELLED_OPTIONS).given()
         labels: tuple[str, ...] = ("Low dose", "Medium dose", "High dose")
-        file = options.file_options(encoding, sep, sheet, header)
         if data is None:
-            options.only_with_data(label=label, **file)
+            options.only_with_data(**reading)
             (features, classes), origin, report = generated_table(), "a generated table", ""
         else:
             from bandit_envs.data import read_labelled
 
-            table = read_labelled(data, label=label, **file)
+            table = read_labelled(data, **reading)
             features, classes, labels = table.features, table.classes, table.labels
             origin, report = table.name, table.report
         rows, columns = features.shape

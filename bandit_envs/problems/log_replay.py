@@ -1,11 +1,11 @@
 """LogReplay-v0."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from bandit_envs.data.options import LOG_OPTIONS, ReadOptions
 from bandit_envs.problems import options
 from bandit_envs.problems.base import Array, Backend, Problem, State
 from bandit_envs.problems.resampling import draw_prize, lottery
@@ -33,22 +33,11 @@ class LogReplay(Problem):
     Args:
         data: a path, a DataFrame or a 2-D array, with a row for each impression. The default is a
             generated log of four arms.
-        arm: the column or columns that name the arm. By default it is found by its heading.
-        reward: the column of a log that holds the rewards. By default it is found by its heading.
-        propensity: the column of a log that holds the probability with which each row's arm was
-            chosen. None looks for such a column, and False ignores it.
-        within: the columns of periods and segments within which the arms are compared. None looks
-            for the usual ones, and ``[]`` treats all rows alike.
-        where: which rows to keep, such as ``{"test": 7}`` or ``"test=7"``.
         resample: whether to draw rewards with replacement. By default they are resampled if the
             rows need weights, or if some arm has far fewer rows than the others.
         horizon: the number of steps in an episode. Without resampling, the default and the most is
             the number of rows of the rarest arm. With it, the default is the number of all rows.
-        encoding: the text encoding of the file. By default it is detected.
-        sep: the character between the cells, or "tab". By default it is detected.
-        sheet: the sheet of a workbook, or the file in a zip, by its name or its position from 0.
-        header: True if the file has a header row, False or None if it has none, or the header's row
-            number, counted from 0 without blank rows. "auto" detects it.
+        **reading: the `ReadOptions` for a log.
     """
 
     rewards: np.ndarray  # grouped by arm
@@ -60,28 +49,22 @@ class LogReplay(Problem):
     # This is set if the rewards are resampled:
     ticket_limits: np.ndarray | None = None
 
+    #: The names that ``create`` takes in ``**reading``.
+    reading_options = LOG_OPTIONS
+
     @classmethod
     def create(
         cls,
         *,
         data: "Source | None" = None,
-        arm: str | Sequence[str] | None = None,
-        reward: str | None = None,
-        propensity: Any = None,
-        within: Any = None,
-        where: Any = None,
         resample: bool | None = None,
         horizon: int | None = None,
-        encoding: str | None = None,
-        sep: str | None = None,
-        sheet: str | int | None = None,
-        header: Any = "auto",
+        **reading: Any,
     ) -> Self:
+        reading = ReadOptions.passed_to(LogReplay.create, reading, LOG_OPTIONS).given()
         resample = None if resample is None else options.flag("resample", resample)
-        columns = {"arm": arm, "reward": reward, "propensity": propensity, "within": within}
-        columns |= options.file_options(encoding, sep, sheet, header)
         if data is None:
-            options.only_with_data(**columns, where=where)
+            options.only_with_data(**reading)
             rewards = np.concatenate([np.arange(_DEFAULT_ROWS) < n for n in _DEFAULT_CLICKS]) * 1.0
             counts = np.full(len(_DEFAULT_CLICKS), _DEFAULT_ROWS)
             weights, names, origin, report = None, None, "a generated log", ""
@@ -89,10 +72,10 @@ class LogReplay(Problem):
             from bandit_envs.data import read_log
 
             if resample is False:
-                if propensity or within:
+                if reading.get("propensity") or reading.get("within"):
                     raise ValueError("resample=False uses each row once, so it cannot weigh them.")
-                columns |= {"propensity": False, "within": []}
-            log = read_log(data, **columns, where=where)
+                reading |= {"propensity": False, "within": []}
+            log = read_log(data, **reading)
             rewards = log.rows.grouped_by_arm(log.rows.rewards)
             counts = np.bincount(log.rows.arms)
             (weights, report), names, origin = _weights(log, counts), log.labels, log.name

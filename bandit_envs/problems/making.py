@@ -61,7 +61,8 @@ def make_problem(source: Any, /, **options: Any) -> Problem:
                 and field.default_factory is dataclasses.MISSING
             ):
                 raise ValueError(f"{name} inherits create(), so {field.name} needs a default.")
-        defaults = {key: value for key, value in _own_defaults(cls).items() if key in parameters}
+        taken = _create_options(cls)
+        defaults = {key: value for key, value in _own_defaults(cls).items() if key in taken}
         problem = dataclasses.replace(cls.create(**defaults | options), **values)
     else:
         values = _own_defaults(cls) | values
@@ -78,11 +79,19 @@ def make_problem(source: Any, /, **options: Any) -> Problem:
 def option_names(source: Any) -> list[str]:
     """List a problem's options. ``"**"`` among them means that ``create`` takes any name."""
     found, _ = find_problem(source)
-    parameters = []
-    if isinstance(found, type) and hasattr(found, "create"):
-        parameters = list(inspect.signature(found.create).parameters.values())
-    names = ["**" if each.kind is each.VAR_KEYWORD else each.name for each in parameters]
-    return [*names, *_option_fields(found)]
+    has_create = isinstance(found, type) and hasattr(found, "create")
+    return [*(_create_options(found) if has_create else []), *_option_fields(found)]
+
+
+def _create_options(cls: Any) -> list[str]:
+    """List what ``create`` takes. Where that is ``**reading``, its own class has the names."""
+    names: list[str] = []
+    for parameter in inspect.signature(cls.create).parameters.values():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            names += vars(_creator(cls)).get("reading_options", ["**"])
+        else:
+            names.append(parameter.name)
+    return names
 
 
 def _option_fields(found: Any) -> dict[str, dataclasses.Field[Any]]:

@@ -102,17 +102,9 @@ def not_both(**options: Any) -> None:
         raise ValueError(f"Give {given[0]} or {given[1]}, not both.")
 
 
-def file_options(encoding: Any, sep: Any, sheet: Any, header: Any) -> dict[str, Any]:
-    """Collect the options that say how to read a file, leaving out those at their defaults."""
-    named = {"encoding": encoding, "sep": sep, "sheet": sheet}
-    given = {name: value for name, value in named.items() if value is not None}
-    return given if header == "auto" else given | {"header": False if header is None else header}
-
-
-def only_with_data(**options: Any) -> None:
-    for name, value in options.items():
-        if value is not None:
-            raise ValueError(f"{name} says how to read a file, so it needs data= too.")
+def only_with_data(**reading: Any) -> None:
+    if reading:
+        raise ValueError(f"{next(iter(reading))} says how to read a file, so it needs data= too.")
 
 
 def _is_number(value: Any) -> bool:

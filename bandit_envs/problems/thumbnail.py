@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from bandit_envs.data.options import TOTALS_OPTIONS, ReadOptions
 from bandit_envs.problems import options
 from bandit_envs.problems.base import Array, Backend, Problem, State
 from bandit_envs.text import with_notes
@@ -38,27 +39,15 @@ class Thumbnail(Problem):
         data: a path, a DataFrame or a 2-D array with the results of a test: a report of impressions
             and clicks, or a log with a row for each impression.
         exact_rates: whether to play the observed rates as they are, instead of drawing them.
-        arm: the column or columns that name the arm. By default it is found by its heading.
-        reward: the column of a log that holds the rewards. By default it is found by its heading.
-        impressions: the column of a report that holds the impressions.
-        clicks: the column of a report that holds the clicks, or the click-through rate.
-        cumulative: whether a report's rows are running totals. With None, rows that look like
-            running totals are refused.
-        propensity: the column of a log that holds the probability with which each row's arm was
-            chosen. None looks for such a column, and False ignores it.
-        within: the columns of periods and segments within which the arms are compared. None looks
-            for the usual ones, and ``[]`` treats all rows alike.
-        where: which rows to keep, such as ``{"test": 7}`` or ``"test=7"``.
-        encoding: the text encoding of the file. By default it is detected.
-        sep: the character between the cells, or "tab". By default it is detected.
-        sheet: the sheet of a workbook, or the file in a zip, by its name or its position from 0.
-        header: True if the file has a header row, False or None if it has none, or the header's row
-            number, counted from 0 without blank rows. "auto" detects it.
+        **reading: the `ReadOptions` for totals or a log.
     """
 
     click_rates: np.ndarray
     #: If the rates are uncertain, each episode multiplies them by a random row of this table.
     factors: np.ndarray | None = None
+
+    #: The names that ``create`` takes in ``**reading``.
+    reading_options = TOTALS_OPTIONS
 
     @classmethod
     def create(
@@ -69,39 +58,18 @@ class Thumbnail(Problem):
         horizon: int = 10_000,
         data: "Source | None" = None,
         exact_rates: bool | None = None,
-        arm: str | Sequence[str] | None = None,
-        reward: str | None = None,
-        impressions: str | None = None,
-        clicks: str | None = None,
-        propensity: Any = None,
-        within: Any = None,
-        where: Any = None,
-        cumulative: bool | None = None,
-        encoding: str | None = None,
-        sep: str | None = None,
-        sheet: str | int | None = None,
-        header: Any = "auto",
+        **reading: Any,
     ) -> Self:
+        reading = ReadOptions.passed_to(Thumbnail.create, reading, TOTALS_OPTIONS).given()
         horizon = options.whole_number("horizon", horizon)
         options.not_both(click_rates=click_rates, data=data)
         exact = exact_rates is not None and options.flag("exact_rates", exact_rates)
-        columns: dict[str, Any] = {
-            "arm": arm,
-            "reward": reward,
-            "impressions": impressions,
-            "clicks": clicks,
-            "propensity": propensity,
-            "within": within,
-            "where": where,
-            "cumulative": cumulative,
-            **options.file_options(encoding, sep, sheet, header),
-        }
         given: Any
         names, factors, origin, report = None, None, "", ""
         if data is not None:
-            given, factors, names, origin, report = _from_data(data, exact, columns)
+            given, factors, names, origin, report = _from_data(data, exact, reading)
         else:
-            options.only_with_data(**columns)
+            options.only_with_data(**reading)
             given = click_rates
             if given is None:
                 given, names = list(VARIANTS.values()), tuple(VARIANTS)
@@ -129,7 +97,7 @@ class Thumbnail(Problem):
 
 
 def _from_data(
-    data: "Source", exact: bool, columns: dict[str, Any]
+    data: "Source", exact: bool, reading: dict[str, Any]
 ) -> tuple[np.ndarray, np.ndarray | None, tuple[str, ...], str, str]:
     """Return the rates, the ``factors``, the labels, the file's name, and the report on it."""
     from bandit_envs.data import read_totals
@@ -138,10 +106,10 @@ def _from_data(
     from bandit_envs.posterior.rates import Posterior
 
     if exact:
-        options.not_both(exact_rates=True, propensity=columns["propensity"] or None)
-        options.not_both(exact_rates=True, within=columns["within"] or None)
-        columns = columns | {"propensity": False, "within": []}
-    totals = read_totals(data, **columns)
+        options.not_both(exact_rates=True, propensity=reading.get("propensity") or None)
+        options.not_both(exact_rates=True, within=reading.get("within") or None)
+        reading = reading | {"propensity": False, "within": []}
+    totals = read_totals(data, **reading)
     labels = np.array(options.arm_labels(totals.labels, len(totals.labels)), object)
     shown, notes = totals.impressions > 0, []
     if not shown.any():

@@ -4,14 +4,12 @@ A column is chosen by its heading, or because it is the only one that could serv
 message lists those that could.
 """
 
-from collections.abc import Collection, Sequence
-from typing import TypeAlias
+from collections.abc import Collection
 
 from bandit_envs.data import columns
+from bandit_envs.data.options import Arm
 from bandit_envs.data.tables import cells, dates, names
 from bandit_envs.data.tables.table import Table
-
-Arm: TypeAlias = str | Sequence[str]
 
 #: Beside a column of text, a column of numbers could name the arms if it has this many or fewer.
 _FEW_VALUES = 10

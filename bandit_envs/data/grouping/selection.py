@@ -3,17 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from bandit_envs.data import columns
+from bandit_envs.data.options import Where
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.table import Codes, Table, count, quoted
-
-#: ``{"test": 7}``, ``"test=7"``, a list of such texts, or a bare value of the test column.
-Where: TypeAlias = Mapping[str, object] | Sequence[str] | str | int | float
 
 MAX_TESTS = 100_000
 

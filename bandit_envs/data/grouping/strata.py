@@ -5,9 +5,8 @@ shown mostly on good days gets no credit for them.
 """
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,11 +14,9 @@ import pandas as pd
 from bandit_envs.data import columns
 from bandit_envs.data.grouping.arms import Arms
 from bandit_envs.data.grouping.splits import Split, row_order, splits_by, usual_splits
+from bandit_envs.data.options import Within
 from bandit_envs.data.tables import names
 from bandit_envs.data.tables.table import Codes, Numbers, Table
-
-#: The columns to compare within. None finds them, and an empty list sums all rows.
-Within: TypeAlias = str | Sequence[str] | None
 
 #: The limit on strata times variants.
 MAX_CELLS = 20_000_000

@@ -5,18 +5,15 @@ the arms were not shown to the same kinds of visitor.
 """
 
 from collections.abc import Collection
-from typing import Literal, TypeAlias
 
 import numpy as np
 
 from bandit_envs.data import columns
 from bandit_envs.data.grouping.rows import Rows
 from bandit_envs.data.grouping.strata import Strata, shares_differ
+from bandit_envs.data.options import Propensity
 from bandit_envs.data.tables import names
 from bandit_envs.data.tables.table import Mask, Numbers, Table
-
-#: The name of the column. None finds it, and False ignores it.
-Propensity: TypeAlias = str | Literal[False] | None
 
 _SMALLEST = 1e-12
 

@@ -2,20 +2,19 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 
 from bandit_envs.data import columns
-from bandit_envs.data.grouping.arm_columns import Arm, arm_columns, arm_names
+from bandit_envs.data.grouping.arm_columns import arm_columns, arm_names
 from bandit_envs.data.grouping.arms import group
 from bandit_envs.data.grouping.rows import Figures, Rows
-from bandit_envs.data.grouping.selection import Where, conditions, select
-from bandit_envs.data.grouping.strata import Strata, Within, log_strata, within_columns
+from bandit_envs.data.grouping.selection import conditions, select
+from bandit_envs.data.grouping.strata import Strata, log_strata, within_columns
 from bandit_envs.data.log.events import find_events, one_row_a_view
 from bandit_envs.data.log.propensities import (
     ROWS_FOR_A_WEIGHT,
-    Propensity,
     absent_arms,
     propensity_column,
     read_propensities,
@@ -23,8 +22,12 @@ from bandit_envs.data.log.propensities import (
 )
 from bandit_envs.data.log.rewards import named_reward, read_rewards, unnamed_reward
 from bandit_envs.data.log.visitors import note_visitors_of_two_arms
+from bandit_envs.data.options import (
+    LOG_OPTIONS,
+    ReadOptions,
+)
 from bandit_envs.data.tables import names
-from bandit_envs.data.tables.sources import FileOptions, Source, load
+from bandit_envs.data.tables.sources import Source, load
 from bandit_envs.data.tables.table import Numbers, Table, count
 
 #: A row of a log stands for one visitor, who has seldom seen this many pages.
@@ -49,16 +52,7 @@ class Log:
     context_columns: list[int]
 
 
-def read_log(
-    source: Source,
-    *,
-    arm: Arm | None = None,
-    reward: str | None = None,
-    propensity: Propensity = None,
-    within: Within = None,
-    where: Where | None = None,
-    **file: Unpack[FileOptions],
-) -> Log:
+def read_log(source: Source, **options: Any) -> Log:
     """Read a log, which has a row for each impression, with the arm shown and its reward.
 
     If the log has no propensities, its rows are grouped into strata (periods and segments) that are
@@ -66,25 +60,19 @@ def read_log(
 
     Args:
         source: a path, a DataFrame or a 2-D array.
-        arm: the column or columns that name the arm. By default it is found by its heading.
-        reward: the column of a log that holds the rewards. By default it is found by its heading.
-        propensity: the column of a log that holds the probability with which each row's arm was
-            chosen. None looks for such a column, and False ignores it.
-        within: the columns of periods and segments within which the arms are compared. None looks
-            for the usual ones, and ``[]`` treats all rows alike.
-        where: which rows to keep, such as ``{"test": 7}`` or ``"test=7"``.
-        **file: ``encoding``, ``sep``, ``sheet`` and ``header``, which say how to find the table in
-            a file. Those that are left out are detected.
+        **options: the `ReadOptions` for a log.
 
     Returns:
         A `Log`.
     """
-    table = load_selected(source, file, arm, where)
+    reading = ReadOptions.passed_to(read_log, options, LOG_OPTIONS)
+    arm, reward = reading.arm, reading.reward
+    table = load_selected(source, reading)
     shape = columns.shape_of(table)
     if reward is None and (shape == "totals" or (shape == "click table" and arm is None)):
         raise columns.wrong_shape(table, shape, "a log")
-    given = within_columns(table, within)
-    figures = log_figures(table, arm, reward, propensity, given or ())
+    given = within_columns(table, reading.within)
+    figures = log_figures(table, reading, given or ())
     arms = group(table, figures.keys, given=arm is not None, is_log=True, within=given or ())
     note_visitors_of_two_arms(table, arms)
     rows = figures.rows(arms, Strata.single(len(table)))
@@ -104,27 +92,18 @@ def read_log(
     )
 
 
-def load_selected(
-    source: Source,
-    file: FileOptions,
-    arm: Arm | None,
-    where: Where | None,
-    also_text: Sequence[str] = (),
-) -> Table:
-    as_text = [*arm_names(arm), *also_text, *(name for name, _ in conditions(where) if name)]
-    table = load(source, file, as_text=as_text, with_index=True)
-    select(table, where)
+def load_selected(source: Source, options: ReadOptions, also_text: Sequence[str] = ()) -> Table:
+    """Load the rows that ``where=`` picks. The columns that options name are kept as text."""
+    picked_by = [name for name, _ in conditions(options.where) if name]
+    as_text = [*arm_names(options.arm), *also_text, *picked_by]
+    table = load(source, options, as_text=as_text, with_index=True)
+    select(table, options.where)
     return table
 
 
-def log_figures(
-    table: Table,
-    arm: Arm | None,
-    reward: str | None,
-    propensity: Propensity,
-    not_arms: Collection[int],
-) -> Figures:
+def log_figures(table: Table, options: ReadOptions, not_arms: Collection[int]) -> Figures:
     """Each row's reward, and its propensity if the log has them."""
+    arm, reward, propensity = options.arm, options.reward, options.propensity
     events = find_events(table, reward)
     column = events.column if events else named_reward(table, reward)
     weights = propensity_column(table, propensity, [] if column is None else [column])

@@ -3,17 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
+from bandit_envs.data.options import Header
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.limits import check_shape
 from bandit_envs.data.tables.table import count, quoted
 
 Record = Sequence[str]
-
-#: "auto" finds the header, True says that there is one, and False or None says that there is none.
-#: A number is the header's place among the rows that are not blank, from 0 as in pandas.
-Header: TypeAlias = bool | int | Literal["auto"] | None
 
 #: The records that are examined before the rest is read: enough for an index to pass 1,000.
 HEAD = 1100

@@ -3,14 +3,17 @@
 import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from bandit_envs.data.options import (
+    FILE_OPTIONS,
+    ReadOptions,
+)
 from bandit_envs.data.tables import cells
 from bandit_envs.data.tables.frames import from_array, from_frame, read_parquet
-from bandit_envs.data.tables.header import Header
 from bandit_envs.data.tables.json_files import read_json
 from bandit_envs.data.tables.table import Mask, Table, Values
 from bandit_envs.data.tables.text_files import read_text
@@ -19,7 +22,7 @@ from bandit_envs.data.tables.workbooks import read_workbook
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | np.ndarray | Sequence[Sequence[Any]]
 
-_DEFAULTS = {"encoding": None, "sep": None, "sheet": None, "header": "auto"}
+#: The options that each kind of file takes.
 _OPTIONS = {
     "text": ("encoding", "sep", "header"),
     "Excel": ("sheet", "header"),
@@ -28,28 +31,18 @@ _OPTIONS = {
 }
 
 
-class FileOptions(TypedDict, total=False):
-    """How to find the table in a file. What is left out is worked out from the file."""
-
-    encoding: str | None
-    sep: str | None
-    #: A workbook's sheet, or one of several files in a zip.
-    sheet: str | int | None
-    header: Header
-
-
 def load(
-    source: Source, file: FileOptions, *, as_text: Collection[str] = (), with_index: bool = False
+    source: Source, options: ReadOptions, *, as_text: Collection[str] = (), with_index: bool = False
 ) -> Table:
     """Read any source. Columns named in ``as_text`` hold names, even if they look like numbers."""
-    options = given(file)
+    given = {name: value for name, value in options.given().items() if name in FILE_OPTIONS}
     if isinstance(source, str | os.PathLike):
-        table = _read_file(Path(source).expanduser(), as_text, options)
+        table = _read_file(Path(source).expanduser(), as_text, given)
         table.set_aside(_blank_rows(table), "blank row")
         if not table.header:  # a margin, or a separator that ends each line
             _drop_empty(table, [table.columns[0], table.columns[-1]])
-    elif options:
-        raise ValueError(f"{next(iter(options))}= says how to read a file, and this is no file.")
+    elif given:
+        raise ValueError(f"{next(iter(given))}= says how to read a file, and this is no file.")
     elif isinstance(source, pd.DataFrame):
         table = from_frame(source, with_index)
     else:
@@ -92,11 +85,6 @@ def _drop_empty(table: Table, columns: list[int]) -> None:
     for column in set(columns):
         if not table.cell(0, column) and _empty(table.values[column]).all():
             del table.values[column]
-
-
-def given(options: FileOptions) -> dict[str, Any]:
-    """The options that are not at their defaults."""
-    return {n: value for n, value in options.items() if n in _DEFAULTS and value != _DEFAULTS[n]}
 
 
 def _read_file(path: Path, as_text: Collection[str], options: dict[str, Any]) -> Table:

@@ -12,9 +12,12 @@ from typing import Any, TextIO
 import clevercsv
 import pandas as pd
 
+from bandit_envs.data.options import (
+    Header,
+)
 from bandit_envs.data.tables import cells
 from bandit_envs.data.tables.encodings import encoding_of
-from bandit_envs.data.tables.header import Header, Record, split_head, take_head, too_wide
+from bandit_envs.data.tables.header import Record, split_head, take_head, too_wide
 from bandit_envs.data.tables.limits import MAX_CELL_LENGTH, check_rows_fill, check_shape
 from bandit_envs.data.tables.parsing import parse
 from bandit_envs.data.tables.table import Table

@@ -11,8 +11,11 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from bandit_envs.data.options import (
+    Header,
+)
 from bandit_envs.data.tables import cells
-from bandit_envs.data.tables.header import Header, split_head, take_head
+from bandit_envs.data.tables.header import split_head, take_head
 from bandit_envs.data.tables.table import Table, quoted
 from bandit_envs.data.tables.text_files import holds_whole_lines, read_lines
 from bandit_envs.data.tables.unpacking import File, pick

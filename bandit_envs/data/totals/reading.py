@@ -1,39 +1,31 @@
 """The results of a test, from a report of totals or from a log."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from bandit_envs.data import columns
-from bandit_envs.data.grouping.arm_columns import Arm, arm_names
+from bandit_envs.data.grouping.arm_columns import arm_names
 from bandit_envs.data.grouping.arms import Arms, group
 from bandit_envs.data.grouping.rows import Figures, Rows, are_bits
-from bandit_envs.data.grouping.selection import Where, split
-from bandit_envs.data.grouping.strata import (
-    Strata,
-    Within,
-    log_strata,
-    report_strata,
-    within_columns,
-)
+from bandit_envs.data.grouping.selection import split
+from bandit_envs.data.grouping.strata import Strata, log_strata, report_strata, within_columns
 from bandit_envs.data.log.events import find_events
-from bandit_envs.data.log.propensities import (
-    Propensity,
-    absent_arms,
-    follow_the_strata,
-    line_ups,
-    rows_needed,
-)
+from bandit_envs.data.log.propensities import absent_arms, follow_the_strata, line_ups, rows_needed
 from bandit_envs.data.log.reading import load_selected, log_figures, refuse_summed_amounts
 from bandit_envs.data.log.rewards import named_reward, such_as_bits
 from bandit_envs.data.log.visitors import note_visitors_of_two_arms
+from bandit_envs.data.options import (
+    TOTALS_OPTIONS,
+    ReadOptions,
+)
 from bandit_envs.data.tables import cells, names
-from bandit_envs.data.tables.sources import FileOptions, Source
+from bandit_envs.data.tables.sources import Source
 from bandit_envs.data.tables.table import Table, count
 from bandit_envs.data.totals.report import report_figures, with_late_clicks_moved, without_totals
 from bandit_envs.data.totals.running_totals import by_period
@@ -41,21 +33,6 @@ from bandit_envs.data.totals.running_totals import by_period
 #: The rows of a log that an average stratum needs. Comparing within a stratum costs about one row's
 #: worth of information.
 _ROWS_FOR_A_STRATUM = 10
-
-
-class Options(FileOptions, total=False):
-    """How to read a file."""
-
-    arm: Arm | None
-    reward: str | None
-    impressions: str | None
-    #: It may name a column of rates.
-    clicks: str | None
-    propensity: Propensity
-    within: Within
-    where: Where | None
-    #: Whether a report's rows are running totals.
-    cumulative: bool | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,44 +68,43 @@ class Totals:
         return self.rows.sum_by_arm(self.rows.rewards) / np.where(shown > 0, shown, np.nan)
 
 
-def read_totals(source: Source, *, amounts: bool = False, **options: Unpack[Options]) -> Totals:
+def read_totals(source: Source, *, amounts: bool = False, **options: Any) -> Totals:
     """Read the results of one test, from a report of totals or from a log.
 
     Args:
         source: a path, a DataFrame or a 2-D array.
         amounts: whether a log's rewards may be any numbers, such as revenue, and not just clicks.
-        **options: how to read the table. ``arm``, ``reward``, ``propensity``, ``within``, ``where``
-            and the file options are as in `read_log`. For a report, ``impressions`` and ``clicks``
-            name its columns (``clicks`` may name a column of rates), and ``cumulative`` says
-            whether its rows are running totals.
+        **options: the `ReadOptions` for totals or a log.
 
     Returns:
         A `Totals`.
     """
-    table = _load(source, options, [])
-    figures, amount = _figures(table, options, [], amounts)
-    return _one_test(table, figures, amount, options)
+    reading = ReadOptions.passed_to(read_totals, options, TOTALS_OPTIONS)
+    table = _load(source, reading, [])
+    figures, amount = _figures(table, reading, [], amounts)
+    return _one_test(table, figures, amount, reading)
 
 
 def read_tests(
-    source: Source, by: str | Sequence[str], **options: Unpack[Options]
+    source: Source, by: str | Sequence[str], **options: Any
 ) -> tuple[dict[Any, Totals], str]:
     """Read every test in a file that holds several.
 
     Args:
         source: a path, a DataFrame or a 2-D array.
         by: the column or columns that say which test a row belongs to.
-        **options: how to read the table, as in `read_totals`.
+        **options: the `ReadOptions` for totals or a log.
 
     Returns:
         A dict with a `Totals` for each test, and one line that says what was read. The key of a
             test is its value in the column ``by``, or a tuple of values for several columns.
     """
+    reading = ReadOptions.passed_to(read_tests, options, TOTALS_OPTIONS)
     if not (headings := arm_names(by)):
         raise ValueError("by= needs the name of a column.")
-    table = _load(source, options, headings)
+    table = _load(source, reading, headings)
     test_columns = [columns.by_name(table, heading, "by") for heading in headings]
-    figures, amount = _figures(table, options, test_columns, amounts=True)
+    figures, amount = _figures(table, reading, test_columns, amounts=True)
     if clash := [c for c in test_columns if c in (*figures.keys, *figures.columns)]:
         raise table.error(f"by= names {table.headings(clash)}, the arm or its outcome")
     sums = table.test(figures.keys[0], _names_a_total)
@@ -146,7 +122,7 @@ def read_tests(
         name: tuple[Any, ...] = texts
         if isinstance(source, pd.DataFrame):  # its ids may be numbers or dates
             name = tuple(_plain(part.values[column][0]) for column in test_columns)
-        totals = _one_test(part, figures.take(rows), amount, options)
+        totals = _one_test(part, figures.take(rows), amount, reading)
         tests[name if len(name) > 1 else name[0]] = totals
     used = [f"tests from {table.headings(test_columns)}", figures.sources(table, figures.keys)]
     strata = {totals.rows.strata.name for totals in tests.values()} - {""}
@@ -155,9 +131,9 @@ def read_tests(
     return tests, table.report(count(len(tests), "test"), used)
 
 
-def _load(source: Source, options: Options, by: list[str]) -> Table:
-    counts = [str(name) for name in (options.get("impressions"), options.get("clicks")) if name]
-    return load_selected(source, options, options.get("arm"), options.get("where"), by + counts)
+def _load(source: Source, options: ReadOptions, by: list[str]) -> Table:
+    counts = [str(name) for name in (options.impressions, options.clicks) if name]
+    return load_selected(source, options, by + counts)
 
 
 def _plain(value: Any) -> Any:
@@ -169,16 +145,16 @@ def _names_a_total(text: str) -> bool:
 
 
 def _figures(
-    table: Table, options: Options, by: list[int], amounts: bool
+    table: Table, options: ReadOptions, by: list[int], amounts: bool
 ) -> tuple[Figures, str | None]:
     """The numbers of a report or of a log, and the heading of the amounts if it has any."""
-    arm, reward, propensity = options.get("arm"), options.get("reward"), options.get("propensity")
-    impressions, clicks = options.get("impressions"), options.get("clicks")
+    arm, reward, propensity = options.arm, options.reward, options.propensity
+    impressions, clicks = options.impressions, options.clicks
     if reward is not None and (impressions is not None or clicks is not None):
         raise ValueError(
             "Pass reward= for a log, or impressions= and clicks= for totals, not both."
         )
-    not_arms = by + (within_columns(table, options.get("within")) or [])
+    not_arms = by + (within_columns(table, options.within) or [])
     shape = columns.shape_of(table)
     if shape == "click table" and all(o is None for o in (arm, reward, impressions, clicks)):
         raise columns.wrong_shape(table, shape, "totals or a log")
@@ -188,13 +164,13 @@ def _figures(
             raise table.error("propensity= is for a log, and this is a table of totals")
         return report_figures(table, arm, impressions, clicks, not_arms), None
 
-    if options.get("cumulative"):
+    if options.cumulative:
         raise table.error("cumulative= is for a table of totals, and this is not one")
     is_unnamed = reward is None and clicks is None and shape != "log"
     if is_unnamed and not (find_events(table, None) or named_reward(table, None) is not None):
         hint = f", with clicks=, or for a log pass reward={such_as_bits(table)}"
         raise columns.missing(table, "impressions", hint)
-    figures = log_figures(table, arm, reward or clicks, propensity, not_arms)
+    figures = log_figures(table, replace(options, reward=reward or clicks), not_arms)
     if are_bits(figures.rewards):
         return figures, None
     column, rewards = figures.columns[0], figures.rewards
@@ -206,22 +182,22 @@ def _figures(
     return figures, table.heading(column)
 
 
-def _one_test(table: Table, figures: Figures, amount: str | None, options: Options) -> Totals:
-    is_log, given = figures.impressions is None, within_columns(table, options.get("within"))
+def _one_test(table: Table, figures: Figures, amount: str | None, options: ReadOptions) -> Totals:
+    is_log, given = figures.impressions is None, within_columns(table, options.within)
     if not is_log:
         figures = without_totals(table, figures)
-    arm_is_given = options.get("arm") is not None
+    arm_is_given = options.arm is not None
     arms = group(table, figures.keys, given=arm_is_given, is_log=is_log, within=given or ())
     if is_log:
         note_visitors_of_two_arms(table, arms)
     else:
-        figures = by_period(table, figures, arms, options.get("cumulative"))
+        figures = by_period(table, figures, arms, options.cumulative)
         figures = with_late_clicks_moved(table, figures, arms.of_row)
     strata = _strata(table, figures, arms, given)
     table.notes += strata.notes
     if strata.name:
         table.notes.append(f"compared like with like, within each {strata.name}")
-    elif not is_log and len(arms.labels) < len(table) and not options.get("cumulative"):
+    elif not is_log and len(arms.labels) < len(table) and not options.cumulative:
         table.notes.append("summed the rows of each arm")
     report = table.report(count(len(arms.labels), "arm"), [figures.sources(table, arms.columns)])
     return Totals(figures.rows(arms, strata), arms.labels, table.name, report, amount)

@@ -6,8 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from bandit_envs.data import columns
-from bandit_envs.data.grouping.arm_columns import Arm, arm_columns
+from bandit_envs.data.grouping.arm_columns import arm_columns
 from bandit_envs.data.grouping.rows import Figures
+from bandit_envs.data.options import (
+    Arm,
+)
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table, count, quoted
 

@@ -1,0 +1,16 @@
+from .click_table import ClickTable as ClickTable
+from .click_table import read_click_table as read_click_table
+from .grouping.rows import Rows as Rows
+from .labelled import LabelledTable as LabelledTable
+from .labelled import read_labelled as read_labelled
+from .log.reading import Log as Log
+from .log.reading import read_log as read_log
+from .options import Header as Header
+from .options import Propensity as Propensity
+from .options import ReadOptions as ReadOptions
+from .options import Where as Where
+from .options import Within as Within
+from .tables.sources import Source as Source
+from .totals.reading import Totals as Totals
+from .totals.reading import read_tests as read_tests
+from .totals.reading import read_totals as read_totals
