@@ -165,6 +165,13 @@ def test_broken_files(file, text, message):
         read_log(file(text))
 
 
+@pytest.mark.parametrize("rows_below", [0, 3, 50_000])
+def test_an_open_quote_far_down_is_found_on_its_own_line(file, rows_below):
+    above = 'arm,reward\n"two\nlines",1\n' + "A,1\n" * 2000
+    with pytest.raises(ValueError, match="line 2004: a quote is never closed"):
+        read_log(file(above + '"B,0\n' + "A,1\n" * rows_below))
+
+
 def test_things_that_are_not_tables(tmp_path, file):
     with pytest.raises(FileNotFoundError, match=r"absent\.csv"):
         read_log(tmp_path / "absent.csv")

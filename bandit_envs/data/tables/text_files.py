@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -150,12 +150,28 @@ def _read(
                 encoding=encoding,
             )
         except pd.errors.ParserError as error:
-            if wide := re.search(r"in line (\d+), saw (\d+)", str(error)):
-                raise too_wide(file.name, locate(int(wide[1]) - 1), int(wide[2]), width) from error
-            if unclosed := re.search(r"inside string starting at row (\d+)", str(error)):
-                line = locate(int(unclosed[1]))
-                raise ValueError(f"{file.name}, {line}: a quote is never closed.") from error
+            text.seek(0)
+            _refuse_bad_record(file.name, text, separator, start, width)
             raise ValueError(f"{file.name} cannot be read as a table: {error}") from error
     check_shape(file.name, len(values[0]), width)
     places = pd.RangeIndex(start, start + len(values[0]))
     return Table(file.name, values, headings, places, locate, separator == ",", notes)
+
+
+def _refuse_bad_record(name: str, text: TextIO, separator: str, start: int, width: int) -> None:
+    """Find the record at which pandas gave up: one that is too wide, or has an open quote."""
+    # A quote that is never closed takes in all that follows it, and so this last line too.
+    reader = csv.reader(chain(text, ["end"]), delimiter=separator, skipinitialspace=True)
+    record, line, next_line = ["end"], 1, 1
+    try:
+        for place, record in enumerate(reader):
+            line, next_line = next_line, reader.line_num + 1
+            if place >= start and len(record) > width:
+                raise too_wide(name, f"line {line}", len(record), width)
+    except csv.Error as error:
+        raise ValueError(
+            f"{name}, line {next_line}: a quote is never closed, or a cell is above the limit of "
+            f"{MAX_CELL_LENGTH:,} characters."
+        ) from error
+    if record != ["end"]:
+        raise ValueError(f"{name}, line {line}: a quote is never closed.")
