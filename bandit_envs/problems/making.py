@@ -17,17 +17,23 @@ from bandit_envs.text import unknown
 _DEFAULT_HORIZON = 1_000
 _ARMS_TO_TRY = 100
 _NOT_OPTIONS = {"longest_horizon", "env_id", "origin", "report"}
-#: A backend that returns fixed values instead of random ones, to try out a problem's methods.
-_MIDDLING_DRAWS: Any = SimpleNamespace(
-    uniform=lambda shape=(): np.full(shape, 0.5),
-    normal=lambda shape=(): np.zeros(shape),
-    beta=lambda a, b, shape: np.full(shape, 0.5),
-    integer=lambda high: 0,
-    words=lambda count: (0,) * count,
-    pick=np.take,
-    largest=np.max,
-    one_hot=lambda index, size: 1 * (np.arange(size) == index),
-)
+_ARRAY_OPERATIONS = {
+    "pick": np.take,
+    "largest": np.max,
+    "one_hot": lambda index, size: 1 * (np.arange(size) == index),
+}
+#: Fixed values in place of random ones, to try out a problem's methods.
+_MIDDLING_DRAWS = {
+    "uniform": lambda shape=(): np.full(shape, 0.5),
+    "normal": lambda shape=(): np.zeros(shape),
+    "beta": lambda a, b, shape: np.full(shape, 0.5),
+    "integer": lambda high: 0,
+    "words": lambda count: (0,) * count,
+}
+
+
+class _RandomDraw(Exception):
+    """Ends the trial of `has_one_order` at the problem's first random draw."""
 
 
 def make_problem(source: Any, /, **options: Any) -> Problem:
@@ -147,15 +153,16 @@ def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
 
 def _looked_over(problem: Problem, may_relabel: bool) -> Problem:
     """Check the problem on its first step, and fill in its labels and observation shape."""
-    name, backend = name_of(problem), _MIDDLING_DRAWS
+    name = name_of(problem)
+    backend: Any = SimpleNamespace(**_ARRAY_OPERATIONS, **_MIDDLING_DRAWS)
     checks.horizon_within(problem.horizon, problem.longest_horizon or 10**9, "the data runs out")
     problem = problem.replace(**{key: _read_only(x) for key, x in problem.parameters.items()})
     try:
         state = problem.start(backend)
         means, obs = np.asarray(problem.means(backend, state, 0)), problem.observation(state)
     except Exception as error:
-        if problem.labels:  # if the error is real, the first real step will raise it again
-            return problem
+        if problem.labels:
+            raise
         raise ValueError(
             f"{name} needs the option labels=, with a name for each arm. Without them its means "
             f"raise {type(error).__name__}: {error}"
@@ -187,15 +194,17 @@ def has_one_order(problem: Problem) -> bool:
     """
     if _draws_clicks(problem):
         return False
-    backend: Any = SimpleNamespace(
-        **{name: getattr(_MIDDLING_DRAWS, name) for name in ("pick", "largest", "one_hot")}
-    )
+
+    def draw(*arguments: Any, **keywords: Any) -> None:
+        raise _RandomDraw
+
+    backend: Any = SimpleNamespace(**_ARRAY_OPERATIONS, **dict.fromkeys(_MIDDLING_DRAWS, draw))
     try:
         state = problem.start(backend)
         means = np.asarray(problem.means(backend, state, 0))
         arms = np.arange(min(problem.num_arms, _ARMS_TO_TRY))
         return any(problem.step(backend, state, np.int32(0), a)[1] != means[a] for a in arms)
-    except Exception:  # the problem tried to draw, and this backend has no random draws
+    except _RandomDraw:
         return False
 
 

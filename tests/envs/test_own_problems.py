@@ -17,6 +17,7 @@ from bandit_envs.grading import read_assignment
 from bandit_envs.gymnasium_env import BanditEnv, BanditVectorEnv
 from bandit_envs.problems import PROBLEMS, Problem, make_problem
 from bandit_envs.problems.gaussian import Gaussian
+from bandit_envs.problems.making import has_one_order
 from bandit_envs.problems.thumbnail import Thumbnail
 
 SOURCE = """
@@ -213,3 +214,24 @@ def test_a_field_cannot_be_changed_in_place(fading):
     env.reset()
     with pytest.raises(ValueError, match="read-only"):
         env.step(0)
+
+
+def test_a_fault_in_the_means_shows_when_the_problem_is_made():
+    class Misspelt(Problem):
+        def means(self, backend, state, time):
+            return self.ratse
+
+    with pytest.raises(AttributeError, match="ratse"):
+        make_problem(Misspelt, labels=["a", "b"])
+
+
+def test_a_fault_in_the_reward_is_not_taken_for_a_random_draw():
+    class Misspelt(Problem):
+        def means(self, backend, state, time):
+            return np.zeros(2)
+
+        def reward(self, backend, state, time, arm):
+            return self.tabel[time, arm]
+
+    with pytest.raises(AttributeError, match="tabel"):
+        has_one_order(make_problem(Misspelt))
