@@ -13,7 +13,7 @@ from bandit_envs.data.tables import cells
 from bandit_envs.look import notebooks
 from bandit_envs.look.files import write_page
 from bandit_envs.posterior.rates import Posterior
-from bandit_envs.text import named
+from bandit_envs.text import named, one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -70,7 +70,7 @@ class Advice:
 
     @property
     def measure(self) -> str:
-        return f"mean {self.amount}" if self.amount else "click rate"
+        return f"mean {one_line(self.amount)}" if self.amount else "click rate"
 
     @property
     def verdict(self) -> str:
@@ -89,7 +89,7 @@ class Advice:
         if self.status == "too close":
             return advice_text.close_sentence(self.near_best)
         if not self.clicks.any():
-            return f"No winner yet: no variant has any {self.amount or 'clicks'}."
+            return f"No winner yet: no variant has any {one_line(self.amount or 'clicks')}."
         chance = self.probability_best[self.labels.index(self.leader)]
         last_rivals = self.unbeaten if len(self.unbeaten) < len(self.labels) - 1 else ()
         return advice_text.waiting_sentence(
@@ -125,7 +125,7 @@ class Advice:
         return notebooks.table(self.verdict, self.summary(), self.report)
 
     def __repr__(self) -> str:
-        return f"{self.verdict}\n{self.summary()}\n{self.report}"
+        return _for_terminal(self.verdict, self.summary(), self.report)
 
     def _columns(self) -> dict[str, np.ndarray]:
         return {
@@ -194,7 +194,7 @@ class AdviceByTest(dict[Any, Advice]):
         )
 
     def __repr__(self) -> str:
-        return f"{self.verdict}\n{self.verdicts()}\n{self.report}"
+        return _for_terminal(self.verdict, self.verdicts(), self.report)
 
     def to_html(self, path: str | os.PathLike[str], *, command: str | None = None) -> None:
         """Write one page to share, with the verdict and a table of the tests. It works offline.
@@ -207,3 +207,8 @@ class AdviceByTest(dict[Any, Advice]):
 
     def _repr_html_(self) -> str:
         return notebooks.table(self.verdict, self.verdicts(), self.report)
+
+
+def _for_terminal(verdict: str, table: pd.DataFrame, report: str) -> str:
+    """pandas escapes the line breaks in users' names, but not the other control characters."""
+    return "\n".join([verdict, *map(one_line, str(table).split("\n")), report])

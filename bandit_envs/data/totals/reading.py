@@ -29,6 +29,7 @@ from bandit_envs.data.tables.sources import Source
 from bandit_envs.data.tables.table import Table, count
 from bandit_envs.data.totals.report import report_figures, with_late_clicks_moved, without_totals
 from bandit_envs.data.totals.running_totals import by_period
+from bandit_envs.text import one_line
 
 #: The rows of a log that an average stratum needs. Comparing within a stratum costs about one row's
 #: worth of information.
@@ -118,7 +119,7 @@ def read_tests(
             table.distinct(column)
     tests = {}
     for texts, rows in split(table, test_columns):
-        part = table.part(rows, f"{table.name} ({' / '.join(texts)})")
+        part = table.part(rows, one_line(f"{table.name} ({' / '.join(texts)})"))
         name: tuple[Any, ...] = texts
         if isinstance(source, pd.DataFrame):  # its ids may be numbers or dates
             name = tuple(_plain(part.values[column][0]) for column in test_columns)
