@@ -1,11 +1,16 @@
 """`compare`, `check_agent` and the grader agree on Python agents that keep data outside self."""
 
 import functools
+import importlib
+import sys
+import tempfile
+import threading
 
 import numpy as np
 import pytest
 
 from bandit_agents import AgentError, check_agent
+from bandit_agents.checks.snapshots import Snapshot
 from bandit_envs.experiments import compare
 from bandit_envs.grading import find_submissions, grade, read_assignment
 
@@ -24,8 +29,11 @@ threshold = 2.0
 points = 1
 """
 THOMPSON = """
+import threading
 import numpy as np
 COUNTS, LOG = np.ones((2, 4)), []
+RNG, LOCK = np.random.default_rng(0), threading.Lock()
+enclosed = (lambda counts: lambda: counts)(np.ones((2, 4)))
 class Helper:
     def __init__(self, counts=np.ones((2, 4))):
         self.counts = counts
@@ -41,13 +49,17 @@ class Agent:
         self.counts[int(not reward), arm] += 1
 """
 MADE_ANEW = ["Agent.counts = np.ones((2, 4))", "self.counts = Helper().counts; self.counts[:] = 1"]
-LEFT_OVER = {
-    "pass": "Agent.counts",
-    "self.rng = np.random.default_rng()": "Agent.counts",
-    "self.counts = Helper().counts": "a default argument of Helper",
-    "self.counts = COUNTS": "COUNTS",
-    "self.counts = default": "a default argument",
-}
+LEFT_OVER = [
+    "pass",
+    "self.rng = np.random.default_rng()",
+    "self.rng = RNG",
+    "self.rng = np.random",
+    "self.counts = Helper().counts",
+    "self.counts = COUNTS",
+    "self.counts = default",
+    "self.counts = enclosed()",
+    "self.counts = COUNTS; LOCK.locked()",
+]
 
 
 def define(start):
@@ -80,12 +92,13 @@ def test_shared_data_that_each_run_makes_anew_passes_everywhere(start, three_way
     assert np.array_equal(race(new_class()).regret, race(sound_class()).regret)
 
 
+@pytest.mark.filterwarnings("ignore:.*ignores `rng`")
 @pytest.mark.parametrize("start", LEFT_OVER)
 def test_data_that_one_run_leaves_to_the_next_fails_everywhere(start, three_ways):
     graded, new_class = three_ways(start)
-    assert (graded.passed, LEFT_OVER[start] in graded.feedback) == (False, True)
+    assert (graded.passed, "to the next" in graded.feedback) == (False, True)
     for door in (check_agent, race):
-        with pytest.raises(AgentError, match=f"{LEFT_OVER[start]}.* to the next"):
+        with pytest.raises(AgentError, match=r"to the next.* Make it anew"):
             door(new_class())
 
 
@@ -105,3 +118,70 @@ def test_what_a_factory_hands_to_every_run_is_shared_too():
     for factory in (functools.partial(agent_class, default=np.ones((2, 4))), lambda: one):
         with pytest.raises(AgentError, match="to the next"):
             race(factory)
+
+
+@pytest.mark.filterwarnings("ignore:.*ignores `rng`")
+@pytest.mark.parametrize("generator", ["RNG", "np.random", "np.random.default_rng()"])
+def test_another_generator_and_a_log_are_no_fault(generator, three_ways, capsys):
+    start = f"self.counts, self.rng = np.ones((2, 4)), {generator}; self.rng.random(); print('new')"
+    namespace = define(start)
+    assert race(namespace["Agent"]).pulls.sum() == len(namespace["LOG"])
+    assert capsys.readouterr().out.count("new") == 20
+    assert three_ways(start)[0].passed
+
+
+@pytest.fixture
+def module_of(tmp_path, monkeypatch):
+    def write(source):
+        (tmp_path / "my_module.py").write_text(source)
+        monkeypatch.syspath_prepend(tmp_path)
+        return importlib.import_module("my_module")
+
+    yield write
+    del sys.modules["my_module"]
+
+
+def test_a_class_that_its_factory_imports_is_checked_too(module_of):
+    module = module_of(THOMPSON.format(start="pass"))
+    agent_class = module.Agent
+
+    def make(num_arms, rng):
+        from my_module import Agent
+
+        return Agent(num_arms, rng)
+
+    with pytest.raises(AgentError, match="to the next"):
+        race(make)
+    assert (module.Agent, len(module.LOG)) == (agent_class, OPTIONS["horizon"])
+
+
+def test_data_in_another_module_passes_only_if_each_run_makes_it_anew(module_of):
+    helper = module_of(
+        "import numpy as np\ndef reset():\n    global COUNTS\n    COUNTS = np.ones((2, 4))\n"
+    )
+
+    def race_with(start):
+        namespace = define(start)
+        namespace["helper"] = helper
+        return race(namespace["Agent"]).regret
+
+    on_self = race_with("self.counts = np.ones((2, 4))")
+    assert np.array_equal(race_with("helper.reset(); self.counts = helper.COUNTS"), on_self)
+    helper.reset()
+    with pytest.raises(AgentError, match="to the next"):
+        race_with("self.counts = helper.COUNTS")
+
+
+def test_a_copy_shares_data_sets_locks_and_files_with_the_original():
+    with tempfile.TemporaryFile() as file:
+        shared, small = [np.zeros(2 * 10**6), threading.Lock(), file], np.zeros(3)
+        *copies, small_copy = Snapshot([*shared, small]).new_copy()
+        assert list(map(id, copies)) == list(map(id, shared))
+        assert small_copy is not small
+
+
+def test_shared_data_that_cannot_be_copied_gives_a_warning():
+    namespace = define("self.counts, self.nested = np.ones((2, 4)), NESTED")
+    namespace["NESTED"] = functools.reduce(lambda inner, _: [inner], range(100_000), [])
+    with pytest.warns(UserWarning, match="cannot be copied"):
+        assert race(namespace["Agent"]).pulls.sum() == len(namespace["LOG"])
