@@ -1,12 +1,16 @@
 import csv
+import errno
 import io
 import json
 import sys
+from pathlib import Path
 
 import pytest
+from matplotlib.figure import Figure
 
 from bandit_agents import AGENTS, UCB1, Batched, EpsilonGreedy
 from bandit_envs import cli
+from bandit_envs.cli.output import save_plot
 from bandit_envs.problems import PROBLEMS
 from bandit_envs.simulation import comparing
 from bandit_envs.simulation.loading import load_agent
@@ -175,3 +179,114 @@ def test_the_cache_never_runs_an_older_version_of_a_users_agent(command, tmp_pat
         (tmp_path / "helper.py").write_text(f"def arm():\n    return {arm}\n")
         done = command("compare", "--agent", "mine.py:Mine", "--runs", 2, cwd=tmp_path)
         assert (share in done.stdout.split(), done.stderr) == (True, "")
+
+
+CLICKS = "a,b,c\n" + "1,0,0\n0,1,0\n0,0,0\n" * 20
+QUIZ = """
+version = 2
+title = "Quiz"
+seed = 5
+kit = ["notes.txt"]
+[[task]]
+name = "first"
+class = "Mine"
+env = "AdsCTR-v0"
+options = { data = "clicks.csv" }
+runs = 20
+reference = "ucb1"
+points = 1
+"""
+INPUTS = {
+    "clicks.csv": CLICKS,
+    "totals.csv": "variant,impressions,clicks\nA,100,5\nB,100,9\n",
+    "agent.py": "import its_helper\n" + MINE.replace('print("loading")', ""),
+    "its_helper.py": "",
+    "world.py": "from bandit_envs.problems.thumbnail import Thumbnail",
+    "quiz.toml": QUIZ,
+    "notes.txt": "Good luck.",
+    "class/ann.py": MINE,
+}
+
+
+@pytest.fixture
+def inputs(tmp_path, monkeypatch):
+    monkeypatch.delitem(sys.modules, "its_helper", raising=False)
+    (tmp_path / "class").mkdir()
+    for name, text in INPUTS.items():
+        (tmp_path / name).write_text(text)
+
+
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+@pytest.mark.parametrize(
+    ("line", "output", "source"),
+    [
+        ("compare AdsCTR-v0 --data clicks.csv --save a.npz", "a.npz", "clicks.csv"),
+        ("compare AdsCTR-v0 --set data=clicks.csv --plot a.png", "a.png", "clicks.csv"),
+        ("compare --agent agent.py:Mine --report a.html", "a.html", "agent.py"),
+        ("compare --agent agent.py:Mine --report a.html", "a.html", "its_helper.py"),
+        ("compare --agent agent.py:Mine:arm=notes.txt --save a.npz", "a.npz", "notes.txt"),
+        ("compare world.py:Thumbnail --plot a.png", "a.png", "world.py"),
+        ("watch AdsCTR-v0 --data clicks.csv --save a.gif", "a.gif", "clicks.csv"),
+        ("advise totals.csv --report a.html", "a.html", "totals.csv"),
+        ("grade quiz.toml class/ann.py --gradescope a.json", "a.json", "class/ann.py"),
+        ("grade quiz.toml class --gradescope a.json", "a.json", "quiz.toml"),
+        ("grade quiz.toml class --out o --overwrite", "o/gradebook.csv", "clicks.csv"),
+        ("grade quiz.toml class --out o", "o/students/ann/feedback.txt", "class/ann.py"),
+        ("bundle quiz.toml --overwrite", "autograder.zip", "quiz.toml"),
+        ("bundle quiz.toml --overwrite", "student-kit.zip", "notes.txt"),
+    ],
+)
+def test_no_output_replaces_an_input(main, inputs, tmp_path, line, output, source, link):
+    (tmp_path / output).parent.mkdir(parents=True, exist_ok=True)
+    link(tmp_path / output, tmp_path / source)
+    code, printed, error = main(*line.split())
+    assert (code, printed, "which this command reads" in error) == (1, "", True)
+    assert (tmp_path / source).read_text() == INPUTS[source]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compare AdsCTR-v0 --data clicks.csv --save class/../clicks.csv", "this command reads"),
+        ("compare AdsCTR-v0 --set data=~/clicks.csv --save clicks.csv", "this command reads"),
+        ("compare --save clicks.csv", "holds something else"),
+        ("compare --save a.png --plot class/../a.png", "another output"),
+        ("watch --save a.html --save a.html", "another output"),
+        ("grade quiz.toml class --out . --gradescope gradebook.csv", "another output"),
+    ],
+)
+def test_a_slip_in_an_outputs_name_changes_no_file(
+    main, inputs, tmp_path, monkeypatch, line, message
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    before = set(tmp_path.iterdir())
+    code, printed, error = main(*line.split())
+    assert (code, printed, message in error) == (1, "", True)
+    assert (set(tmp_path.iterdir()), (tmp_path / "clicks.csv").read_text()) == (before, CLICKS)
+
+
+def test_grading_again_keeps_a_private_gradebook_and_the_teachers_own_files(main, inputs, tmp_path):
+    (tmp_path / "o" / "unfinished").mkdir(parents=True)
+    (own := tmp_path / "o" / "unfinished" / "to do.txt").write_text("Ask Ann.")
+    (book := tmp_path / "book.csv").write_text("earlier")
+    book.chmod(0o600)
+    mode = book.stat().st_mode
+    (tmp_path / "o" / "gradebook.csv").symlink_to(book)
+    assert main("grade", "quiz.toml", "class", "--out", "o", "--overwrite")[0] == 0
+    assert ("ann" in book.read_text("utf-8"), book.stat().st_mode) == (True, mode)
+    assert list(own.parent.iterdir()) == [own]
+    assert (tmp_path / "o" / "students" / "ann" / "feedback.txt").is_file()
+
+
+def test_a_full_disk_keeps_the_earlier_plot(tmp_path, monkeypatch):
+    def cut_short(figure, file, **options):
+        file.write(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    save_plot(Figure(), path := tmp_path / "plot.JPG")
+    earlier = path.read_bytes()
+    monkeypatch.setattr(Figure, "savefig", cut_short)
+    with pytest.raises(OSError, match="No space"):
+        save_plot(Figure(), path)
+    assert (earlier[:2], path.read_bytes()) == (b"\xff\xd8", earlier)

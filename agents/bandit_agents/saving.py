@@ -1,32 +1,126 @@
-"""Writing a file atomically."""
+"""The one way to write a file: all of it or nothing."""
 
 import contextlib
+import errno
+import io
 import os
+import secrets
+import stat
+import tempfile
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a temporary file that replaces ``path`` once it is complete.
+def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Open a binary file whose contents go to ``path`` once the block ends without an error.
 
-    An error or Ctrl-C therefore cannot leave a half-written file.
+    The contents are written to a draft, which then takes the place of the old file in one step.
+    So a full disk, Ctrl-C or a second writer cannot leave half a file.
+
+    The file keeps its mode, and a symbolic link to it still leads to it. Another hard link keeps
+    the old contents. A read-only file is refused. A pipe or a device is written to, not replaced.
     """
-    draft = path.with_name(f".{path.name}.part")
+    with _naming_in_errors(path):
+        if _is_stream(Path(path)):
+            contents = io.BytesIO()
+            yield contents
+            with Path(path).open("ab") as stream:
+                stream.write(contents.getbuffer())
+        else:
+            with _draft_of(Path(os.path.realpath(path))) as file:
+                yield file
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raise now the error that `writing` would raise after a long run. No file is changed."""
+    with _naming_in_errors(path):
+        if not _is_stream(Path(path)):
+            target = Path(os.path.realpath(path))
+            _old_file(target)
+            tempfile.TemporaryFile(dir=target.parent).close()
+
+
+def check_archive_path(path: str | os.PathLike[str]) -> None:
+    """Refuse to save an archive over a file of another kind, such as the user's clicks.
+
+    An archive may have any name, so a wrong ending does not show the slip, as it does for a plot.
+    """
+    path = Path(path)
+    with _naming_in_errors(path):
+        if _is_stream(path) or not path.is_file() or path.stat().st_size == 0:
+            return
+        if path.resolve().suffix.lower() == ".npz":
+            return
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                if "header.npy" in archive.namelist():  # it was saved by this package
+                    return
+    raise ValueError(
+        f"Cannot write to {path}: it holds something else, which would be lost. "
+        "Choose a new name, or one that ends in .npz."
+    )
+
+
+@contextlib.contextmanager
+def _naming_in_errors(path: str | os.PathLike[str]) -> Iterator[None]:
+    """An error names the user's path, and not the draft."""
     try:
-        with draft.open("wb") as file:
+        yield
+    except OSError as error:
+        named = type(error)(f"Cannot write to {path}: {error.strerror or error}.")
+        named.errno = error.errno
+        raise named from error
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether this is a pipe, a device, or a file that is open already, such as /dev/stdout."""
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+    folder = Path(os.path.realpath(path.parent, strict=True))
+    if not path.exists():
+        return False
+    return not path.is_file() or folder in (Path("/dev"), Path("/dev/fd").resolve())
+
+
+def _old_file(target: Path) -> os.stat_result | None:
+    """Return the status of the file that will be replaced, if there is one."""
+    try:
+        os.close(os.open(target, os.O_WRONLY))  # replacing alone would ignore that it is read-only
+        return target.stat()
+    except FileNotFoundError:
+        return None
+
+
+@contextlib.contextmanager
+def _draft_of(target: Path) -> Iterator[BinaryIO]:
+    old = _old_file(target)
+    # Each writer has its own draft. The target's name is left out, since it may be very long.
+    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    mode = 0o600 if old else 0o666  # the system takes the umask from this
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
-        draft.replace(path)
+            file.flush()
+            os.fsync(file.fileno())  # some disks report only now that they are full
+        if old:
+            _copy_permissions(old, draft)
+        draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
 
 
-@contextlib.contextmanager
-def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Like `replacing`, but an error names the user's path and not the draft."""
-    try:
-        with replacing(Path(path)) as file:
-            yield file
-    except OSError as error:
-        raise type(error)(f"Cannot write to {path}: {error.strerror}.") from error
+def _copy_permissions(old: os.stat_result, draft: Path) -> None:
+    mode, new = stat.S_IMODE(old.st_mode), draft.stat()
+    if new.st_gid != old.st_gid:
+        try:
+            os.chown(draft, -1, old.st_gid)
+        except PermissionError:
+            mode &= ~stat.S_IRWXG  # our own group must not gain the rights of the old one
+    if new.st_uid != old.st_uid:
+        with contextlib.suppress(PermissionError):  # only root may give a file away
+            os.chown(draft, old.st_uid, -1)
+    if mode != stat.S_IMODE(new.st_mode):  # a disk with no modes, such as FAT, may refuse chmod
+        draft.chmod(mode)

@@ -45,6 +45,7 @@ def advise(
     if plot:
         output.check_plot_path(plot)
     output.check_report_path(report)
+    output.check_nothing_is_replaced([plot, report], [file])
 
     from bandit_envs import experiments
 

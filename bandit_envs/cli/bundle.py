@@ -5,7 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from bandit_agents.saving import check_writable, writing
 from bandit_envs.cli import output
+from bandit_envs.cli.grade import files_of
 
 
 def bundle(
@@ -21,18 +23,22 @@ def bundle(
         if path.exists() and not overwrite:
             raise ValueError(f"{path} exists. Name another folder with --out, or add --overwrite.")
 
-    from bandit_agents.saving import replacing
     from bandit_envs.grading import bundles, read_assignment
     from bandit_envs.grading.grader import judge_of
 
     assignment = read_assignment(assignment_file)
+    folder = assignment.path.parent
+    for_the_kit = [path for pattern in assignment.written.kit for path in folder.glob(pattern)]
+    output.check_nothing_is_replaced(paths, [*files_of(assignment), *for_the_kit])
     for task in assignment.tasks:  # a faulty reference should fail here, and not on Gradescope
         judge_of(task, assignment.seed)
     kit, notes = bundles.kit(assignment)
     contents = bundles.autograder(assignment), kit
     out.mkdir(parents=True, exist_ok=True)
+    for path in paths:  # both or neither, since the two zips belong together
+        check_writable(path)
     for path, content in zip(paths, contents, strict=True):
-        with replacing(path) as file:
+        with writing(path) as file:
             file.write(content)
     for note in notes:
         output.note(note)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from bandit_agents.saving import check_archive_path, check_writable
 from bandit_envs.cli import experiment, output
 from bandit_envs.cli.output import Format
 
@@ -34,7 +35,7 @@ def compare(
     if plot:
         output.check_plot_path(plot)
     if save:
-        output.check_writable(save)
+        check_writable(save)
     output.check_report_path(report)
 
     from bandit_envs import experiments
@@ -52,6 +53,10 @@ def compare(
         if environment.problem and environment.problem.report:
             output.note(environment.problem.report)
         agents = [load_agent(text) for text in agent] if agent else None
+        inputs = experiment.possible_files(options, agent)
+        output.check_nothing_is_replaced([save, plot, report], inputs)
+        if save:
+            check_archive_path(save)
         race = partial(
             experiments.compare, runs=runs, seed=seed, batch=batch, engine=engine, workers=workers
         )

@@ -1,5 +1,6 @@
 """The options that ``compare`` and ``watch`` share."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,3 +48,12 @@ def env_options(settings: list[str], **flags: Any) -> dict[str, Any]:
                 value = [part.strip() for part in text.strip("[]").split(",")]
         options[name] = value
     return options
+
+
+def possible_files(options: dict[str, Any], agents: list[str] | None) -> list[str | Path]:
+    """Every option of the environment and setting of an agent that may name a file to read."""
+    settings = [value for text in agents or [] for value in re.findall(r"=([^,]+)", text)]
+    return [
+        *(value for value in options.values() if isinstance(value, str | Path)),
+        *(value.strip("()'\" ") for value in settings),
+    ]

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from bandit_agents.saving import check_writable
 from bandit_envs.cli import output
 from bandit_envs.text import one_line
 
 if TYPE_CHECKING:
     from bandit_envs.grading import Assignment, Grade
+    from bandit_envs.grading.downloads import Submission
 
 _UNFINISHED = "unfinished"
 _SECONDS_BETWEEN_GRADEBOOKS = 2
@@ -55,24 +57,29 @@ def grade(
         out = next(path for path in map(Path, names) if not path.exists())
     elif (out / reports.GRADEBOOK).exists() and not overwrite:
         raise ValueError(f"{out} already has a gradebook. Name another folder, or add --overwrite.")
-    on_task = None
     if gradescope:
         if len(paths) > 1:
             raise ValueError(f"--gradescope takes one file or folder, not {len(paths)}.")
         submissions = [one_submission(paths[0].resolve(strict=True))]
-        output.check_writable(gradescope)
-        on_task = functools.partial(reports.write_gradescope, gradescope, assignment)
-        on_task(grading.Grade(submissions[0].student, ()))
     else:
         earlier = [book.parent for path in paths for book in path.glob(f"*/{reports.GRADEBOOK}")]
         others: list[str] = []
         submissions = grading.find_submissions(paths, ignore=[out, *earlier], passed_over=others)
         if others:
             output.note(f"Not graded, as they are not Python: {', '.join(others)}")
-    out.mkdir(parents=True, exist_ok=True)
-    output.check_writable(out / reports.GRADEBOOK)
     # Earlier results stay whole until the new ones are.
     folder = out / _UNFINISHED if (out / reports.GRADEBOOK).exists() else out
+    outputs = [path for each in {folder, out} for path in reports.paths_in(each, submissions)]
+    inputs = [*files_of(assignment), *_submitted_files(paths, submissions)]
+    output.check_nothing_is_replaced([*outputs, gradescope], inputs)
+
+    on_task = None
+    if gradescope:
+        check_writable(gradescope)
+        on_task = functools.partial(reports.write_gradescope, gradescope, assignment)
+        on_task(grading.Grade(submissions[0].student, ()))
+    out.mkdir(parents=True, exist_ok=True)
+    check_writable(out / reports.GRADEBOOK)
 
     grades: list[Grade] = []
     last_written = -math.inf
@@ -95,12 +102,25 @@ def grade(
         if grades:
             reports.write_gradebook(folder, assignment, grades)
             if folder != out and len(grades) == len(submissions):
-                reports.move_results(folder, out)
+                reports.move_results(folder, out, grades)
                 folder = out
             _print_grades(assignment, grades)
             output.note(f"The results of {len(grades)} of {len(submissions)} are in {folder}")
     if len(submissions) == 1:
         print(f"\n{reports.feedback(assignment, grades[0], after_deadline)}", end="")
+
+
+def files_of(assignment: "Assignment") -> list[Path]:
+    """The assignment's own file, and every option of a task that may name a file of data."""
+    options = [value for task in assignment.tasks for value in task.rules.options.values()]
+    folder = assignment.path.parent
+    return [assignment.path, *(folder / value for value in options if isinstance(value, str))]
+
+
+def _submitted_files(paths: list[Path], submissions: "list[Submission]") -> list[Path]:
+    downloads = [download for path in paths for download in path.glob("*.zip")]
+    uploads = [upload.path for each in submissions for upload in each.files if upload.path]
+    return [*paths, *downloads, *uploads]
 
 
 def _print_grades(assignment: "Assignment", grades: "list[Grade]") -> None:

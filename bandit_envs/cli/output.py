@@ -6,7 +6,6 @@ import os
 import re
 import shlex
 import sys
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bandit_agents.naming import without_folder
+from bandit_agents.saving import check_writable, writing
 from bandit_envs.look.files import PAGES, check_ending
 from bandit_envs.look.text_table import TextTable
 from bandit_envs.text import for_spreadsheet, one_line
@@ -71,7 +71,7 @@ def print_table(
 def print_with_notes(title: str, table: TextTable) -> None:
     print_table(title, table.headers, table.rows, table.names)
     for line in table.notes:
-        print(line)
+        print(one_line(line))
 
 
 def print_frame(frame: "pd.DataFrame", format: Format, title: str) -> None:
@@ -111,17 +111,50 @@ def command_line() -> str:
     return shlex.join(["bandit-envs", *map(shortened, sys.argv[1:])])
 
 
-def check_writable(path: Path) -> None:
-    """Fail now, and not after the long run, without touching a file that is there."""
-    try:
-        if path.exists():
-            os.close(os.open(path, os.O_WRONLY))
-        else:
-            tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise OSError(f"Cannot write to {path}: {error.strerror}.") from error
+def check_nothing_is_replaced(
+    outputs: Iterable[Path | None], inputs: Iterable[str | os.PathLike[str]]
+) -> None:
+    """Refuse an output that is the same file as an input or as another output.
+
+    Every Python file that has been loaded counts as an input. So call this once the user's agents
+    and environments are loaded, and before the work starts.
+    """
+    written: dict[object, Path] = {}
+    for path in filter(None, outputs):
+        if path.is_char_device():  # /dev/null can take any number of outputs
+            continue
+        identity = _identity(path)
+        if identity in written:
+            raise ValueError(
+                f"Cannot write to {path}: another output, {written[identity]}, is the same file."
+            )
+        written[identity] = path
+    if not any(os.path.exists(os.path.realpath(path)) for path in written.values()):  # noqa: PTH110
+        return
+    for source in map(os.path.expanduser, [*inputs, *_loaded_files()]):
+        if os.path.exists(source) and _identity(source) in written:  # noqa: PTH110
+            raise ValueError(
+                f"Cannot write to {written[_identity(source)]}: that would replace {source}, "
+                "which this command reads. Choose another name."
+            )
+
+
+def _identity(path: str | os.PathLike[str]) -> object:
+    """A value that is equal for all the names of one file, even if it does not exist yet."""
+    real = Path(os.path.realpath(path))
+    if not real.exists():
+        return real
+    status = real.stat()
+    return status.st_dev, status.st_ino
+
+
+def _loaded_files() -> list[str]:
+    modules = list(sys.modules.values())
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in modules)
+    return [file for file in files if isinstance(file, str)]
 
 
 def save_plot(figure: "Figure", path: Path) -> None:
-    figure.savefig(path, dpi=140)
+    with writing(path) as file:
+        figure.savefig(file, format=path.suffix.lower().removeprefix("."), dpi=140)
     note(f"Wrote {path}")

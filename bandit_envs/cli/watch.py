@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from bandit_agents.saving import check_writable
 from bandit_envs.cli import experiment, output
 from bandit_envs.look.files import FILMS, check_ending
 
@@ -35,7 +36,7 @@ def watch(
     paths = save or [_unused_path()]
     for path in paths:
         check_ending(path, (*FILMS, *output.PICTURES))
-        output.check_writable(path)
+        check_writable(path)
     if step is not None and all(path.suffix.lower() in FILMS for path in paths):
         raise ValueError("--step is for a picture, so add --save step.png.")
 
@@ -46,12 +47,13 @@ def watch(
 
     with output.prints_aside():
         options = experiment.env_options(settings or [], data=data)
-        environment = environment_of(env, options, horizon)
+        environment = environment_of(env, dict(options), horizon)
         if environment.problem and environment.problem.report:
             output.note(environment.problem.report)
         if step is not None:
             whole_number("--step", step, most=environment.spec.horizon)
         agents = [load_agent(text) for text in agent] if agent else None
+        output.check_nothing_is_replaced(paths, experiment.possible_files(options, agent))
         film = experiments.watch(environment, agents, seed=seed, batch=batch)
         for path in paths:
             if path.suffix.lower() in FILMS:

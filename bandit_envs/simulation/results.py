@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bandit_agents.naming import unused_name
+from bandit_agents.saving import check_archive_path
 from bandit_envs.look import notebooks
 from bandit_envs.look.files import write_page
 from bandit_envs.simulation import storage
@@ -141,7 +142,11 @@ class Results(Mapping[str, AgentResults]):
         write_page(path, results_page(self, command))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file, which `load` reads. It is a NumPy ``.npz`` archive, with no pickle."""
+        """Write one file, which `load` reads. It is a NumPy ``.npz`` archive, with no pickle.
+
+        A file that is there is replaced only if it was saved in this way, or ends in ``.npz``.
+        """
+        check_archive_path(path)
         storage.write(path, self, self.env)
 
 
