@@ -117,8 +117,9 @@ def _copy_permissions(old: os.stat_result, draft: Path) -> None:
     if new.st_gid != old.st_gid:
         try:
             os.chown(draft, -1, old.st_gid)
-        except PermissionError:
-            mode &= ~stat.S_IRWXG  # our own group must not gain the rights of the old one
+        except PermissionError:  # the file gets our group, which had only the rights of everyone
+            everyone = mode & stat.S_IRWXO
+            mode = (mode & ~stat.S_IRWXG) | (everyone << 3)
     if new.st_uid != old.st_uid:
         with contextlib.suppress(PermissionError):  # only root may give a file away
             os.chown(draft, old.st_uid, -1)
