@@ -21,10 +21,10 @@ from bandit_envs.problems import PROBLEMS, Problem, make_problem, name_of
 from bandit_envs.problems.making import has_one_order
 from bandit_envs.problems.options import arm_labels, whole_number
 from bandit_envs.problems.registry import is_problem, look_up
+from bandit_envs.simulation import fingerprints
 from bandit_envs.simulation.description import Description
 from bandit_envs.simulation.engine.host_envs import FreshEnv, ProblemOnHost
 from bandit_envs.simulation.engine.jax_envs import GymnaxEnv, OnHost, ProblemEnv, spec_of
-from bandit_envs.simulation.fingerprints import fingerprint, settings_of
 from bandit_envs.text import unknown
 
 _DEFAULT_HORIZON = 1_000  # where an env's episodes have no fixed length, or are one pull
@@ -112,7 +112,7 @@ def _from_problem(problem: Problem) -> Environment:
         horizon=problem.horizon,
         bernoulli_rates=None if rates is None else tuple(rates.tolist()),
         one_order=has_one_order(problem),
-        fingerprint=fingerprint(problem),
+        fingerprint=fingerprints.of_problem(problem),
     )
     new_host_env = functools.partial(ProblemOnHost, problem)
     return Environment(description, spec_of(problem), new_host_env, ProblemEnv(problem), problem)
@@ -134,8 +134,9 @@ def _from_id(env_id: str, options: dict[str, Any], horizon: int | None) -> Envir
     arguments = {name: options.pop(name) for name in options.keys() - fields}
     try:
         env, params = gymnax.make(env_id, **arguments)
-    except TypeError:
-        raise ValueError(unknown(f"{env_id} option", min(arguments), sorted(fields))) from None
+    except TypeError as error:
+        hint = unknown(f"{env_id} option", min(arguments), sorted(fields))
+        raise ValueError(f"{hint} Given to the env itself, it raises: {error}") from error
     return _from_gymnax(env, params, options, horizon)
 
 
@@ -159,7 +160,7 @@ def _from_gymnax(
         horizon=jax_env.spec.horizon,
         rewards_are_wrapped=not jax_env.is_bare,
         one_order=isinstance(problem, Problem) and has_one_order(problem),
-        fingerprint=fingerprint(settings_of(env), vars(params)),
+        fingerprint=fingerprints.of_gymnax_env(env, params, jax_env),
     )
     return Environment(description, jax_env.spec, functools.partial(OnHost, jax_env), jax_env)
 
@@ -175,10 +176,12 @@ def _from_factory(make: Callable[[], Any], horizon: int | None) -> Environment:
     if another.unwrapped is env.unwrapped:  # runs side by side would step one and the same env
         return _from_gymnasium(env, functools.partial(_copy_of, env), horizon)
     with env, another:
-        problems = _problem_inside(env), _problem_inside(another)
-        if isinstance(problems[0], Problem) and len(set(map(fingerprint, problems))) == 1:
-            return environment_of(problems[0], {}, horizon)
-        return _from_gymnasium(env, make, horizon, another)
+        first, second = _problem_inside(env), _problem_inside(another)
+        are_problems = isinstance(first, Problem) and isinstance(second, Problem)
+        # A function that draws a new problem at each call has to be called for each run.
+        if are_problems and fingerprints.of_problem(first) == fingerprints.of_problem(second):
+            return environment_of(first, {}, horizon)
+        return _from_gymnasium(env, make, horizon)
 
 
 def _copy_of(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
@@ -194,9 +197,8 @@ def _copy_of(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
 
 
 def _from_gymnasium(
-    env: gym.Env[Any, Any], make: Callable[[], Any], horizon: int | None, another: Any = None
+    env: gym.Env[Any, Any], make: Callable[[], Any], horizon: int | None
 ) -> Environment:
-    """``another`` is a second one from ``make``, which shows what it draws at random."""
     num_arms = int(spaces.discrete_actions(env).n)
     if horizon is None:
         episode = spaces.stated_horizon(env) or _episode_length(make)
@@ -208,9 +210,6 @@ def _from_gymnasium(
             f"horizon={horizon} is longer than the {problem.horizon:,} steps of the env inside the "
             "wrappers, which would start again within a run. Pass horizon= to gym.make too."
         )
-    settings = settings_of(env)
-    others = settings if another is None else settings_of(another)
-    lasting = {key: value for key, value in settings.items() if others.get(key) == value}
     description = Description(
         name=env.spec.id if env.spec else type(env.unwrapped).__name__,
         origin=getattr(problem, "origin", ""),
@@ -218,7 +217,7 @@ def _from_gymnasium(
         horizon=horizon,
         rewards_are_wrapped=spaces.may_change_rewards(env),
         one_order=isinstance(problem, Problem) and has_one_order(problem),
-        fingerprint=fingerprint(lasting, getattr(make, "keywords", None)),
+        fingerprint=fingerprints.of_gymnasium_env(make, horizon),
     )
     obs_shape = spaces.array_shape(env.observation_space)
     spec = Spec(num_arms, horizon, obs_shape, spaces.stated_reward_range(env))
