@@ -41,7 +41,12 @@ def compare(
     from bandit_envs import experiments
     from bandit_envs.simulation.environments import environment_of, shuffled_twin
     from bandit_envs.simulation.loading import load_agent
-    from bandit_envs.simulation.reports.summary import FILE_ORDER, summary_rows, summary_text
+    from bandit_envs.simulation.reports.summary import (
+        FILE_ORDER,
+        summary_rows,
+        summary_table,
+        summary_text,
+    )
 
     with output.prints_aside():
         options = experiment.env_options(settings or [], data=data)
@@ -73,8 +78,6 @@ def compare(
     if format is Format.table:
         output.print_with_notes(results.title, summary_text(results, summary))
     else:
-        from bandit_envs.simulation.reports.tables import summary_table
-
         output.print_frame(summary_table(summary), format, results.title)
     if plot:
         output.save_plot(results.plot(plot_kind, bound=bound), plot)

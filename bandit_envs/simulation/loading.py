@@ -98,6 +98,6 @@ def _configured(factory: Any, settings: str | None, folder: Path, textbook: bool
 def _attribute(source: str, name: str, folder: Path) -> Any:
     try:
         module = load_module(source, folder)
-    except ModuleNotFoundError:
-        raise ValueError(unknown("agent or module", source, AGENTS)) from None
+    except ModuleNotFoundError as error:  # an error inside the module comes as an AgentError
+        raise ValueError(unknown("agent or module", source, AGENTS)) from error
     return defined_in(module, name, source)

@@ -1,4 +1,4 @@
-"""What `compare` returns."""
+"""What `compare` returns, and the file in which it is saved."""
 
 import dataclasses
 import os
@@ -7,19 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bandit_agents.archives import Format
 from bandit_agents.naming import unused_name
 from bandit_agents.saving import check_archive_path
 from bandit_envs.look import notebooks
 from bandit_envs.look.files import write_page
-from bandit_envs.simulation import storage
 from bandit_envs.simulation.description import Description
 from bandit_envs.simulation.engine.tally import AgentResults
-from bandit_envs.text import unknown
+from bandit_envs.text import one_line, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+FORMAT = Format("bandit-envs results", version=1, writer="results.save()")
+#: The arrays of an agent. The file has the second group only if the env reports regret.
+_ALWAYS = ("steps", "reward", "total_reward", "pulls")
+_WITH_REGRET = ("regret", "optimal", "optimal_pulls")
 
 
 class Results(Mapping[str, AgentResults]):
@@ -27,7 +32,7 @@ class Results(Mapping[str, AgentResults]):
 
     def __init__(self, agents: dict[str, AgentResults], env: Description) -> None:
         if any(agent.regret is None for agent in agents.values()):  # it was not always reported
-            without: Any = dict.fromkeys(("regret", "optimal", "optimal_pulls"))
+            without: Any = dict.fromkeys(_WITH_REGRET)
             agents = {name: dataclasses.replace(each, **without) for name, each in agents.items()}
         self._agents, self.env = agents, env
         first = next(iter(agents.values()))
@@ -47,7 +52,8 @@ class Results(Mapping[str, AgentResults]):
         return len(self._agents)
 
     def __repr__(self) -> str:
-        return f"{self.title}\n{self._short_summary().to_string(float_format='{:.5g}'.format)}"
+        table = self._short_summary().to_string(float_format="{:.5g}".format)
+        return "\n".join([self.title, *map(one_line, table.split("\n"))])
 
     def _repr_html_(self) -> str:
         return notebooks.table(self.verdict, self._short_summary(), self.title)
@@ -61,9 +67,15 @@ class Results(Mapping[str, AgentResults]):
             return NotImplemented
         for field, what in {"name": "environment", "horizon": "horizon", "batch": "batch"}.items():
             if (ours := getattr(self.env, field)) != (theirs := getattr(others.env, field)):
-                raise ValueError(f"Cannot merge results: the {what} is {ours}, and then {theirs}.")
+                raise ValueError(
+                    one_line(f"Cannot merge results: the {what} is {ours}, and then {theirs}.")
+                )
         if (self.env.fingerprint, self.env.labels) != (others.env.fingerprint, others.env.labels):
-            raise ValueError(f"Cannot merge results of {self.env.name} with other options or data.")
+            raise ValueError(
+                f"Cannot merge results of {one_line(self.env.name)} with other options or data, "
+                "or with other wrappers or code. An env that does not repeat its run for the same "
+                "seed also counts as different. Race these agents in one call of compare."
+            )
         if not np.array_equal(self.steps, others.steps):
             raise ValueError("Cannot merge results whose checkpoints differ.")
         agents = dict(self._agents)
@@ -92,7 +104,7 @@ class Results(Mapping[str, AgentResults]):
             self.has_regret and self.ranked_by != "regret"
         )
         notes += " (one order of visitors, so no verdict)" * self.env.one_order
-        return f"{self.env.name}{origin}: {runs} of {steps}{batches}{notes}"
+        return one_line(f"{self.env.name}{origin}: {runs} of {steps}{batches}{notes}")
 
     @property
     def verdict(self) -> str:
@@ -105,20 +117,31 @@ class Results(Mapping[str, AgentResults]):
         """A table with a row for each agent: its final regret, with a 95% interval.
 
         The column ``differs`` says whether a t-test at 5% tells the agent apart from the best
-        one. The test is ``paired`` if the two met the same visitors, and otherwise it is Welch's.
+        one. Its ``p_value`` is corrected for the number of agents. The test is ``paired`` if the
+        two met the same visitors, and otherwise it is Welch's.
         If the agents are `ranked_by` reward, the interval and the test are of the total reward.
         Runs that all replay one order of rows count as one sample, and get neither.
         """
-        from bandit_envs.simulation.reports.summary import summary_rows
-        from bandit_envs.simulation.reports.tables import summary_table
+        from bandit_envs.simulation.reports.summary import summary_rows, summary_table
 
         return summary_table(summary_rows(self, self.ranked_by, self.env.one_order))
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each agent, run and checkpoint, as seaborn and ``groupby`` take it."""
-        from bandit_envs.simulation.reports.tables import tidy_table
+        import pandas as pd
 
-        return tidy_table(self)
+        frames, names = [], pd.Index(self._agents)
+        for index, agent in enumerate(self.values()):
+            runs, checkpoints = agent.reward.shape
+            curves = {"regret": agent.regret, "reward": agent.reward, "optimal": agent.optimal}
+            columns = {
+                "agent": pd.Categorical.from_codes(np.full(agent.reward.size, index), names),
+                "run": np.repeat(np.arange(runs), checkpoints),
+                "step": np.tile(agent.steps, runs),
+            }
+            known = {name: curve.ravel() for name, curve in curves.items() if curve is not None}
+            frames.append(pd.DataFrame(columns | known))
+        return pd.concat(frames, ignore_index=True)
 
     def plot(
         self, kind: str | None = None, *, ax: "Axes | None" = None, bound: bool = False
@@ -147,12 +170,33 @@ class Results(Mapping[str, AgentResults]):
         A file that is there is replaced only if it was saved in this way, or ends in ``.npz``.
         """
         check_archive_path(path)
-        storage.write(path, self, self.env)
+        header = {
+            "env": dataclasses.asdict(self.env),
+            "agents": [{"name": name, "visitors": each.visitors} for name, each in self.items()],
+        }
+        arrays = {
+            f"{number}_{field}": getattr(agent, field)
+            for number, agent in enumerate(self.values())
+            for field in (*_ALWAYS, *_WITH_REGRET)
+            if getattr(agent, field) is not None
+        }
+        FORMAT.write(path, header, arrays)
 
 
 def load(path: str | os.PathLike[str]) -> Results:
     """Read what `Results.save` wrote. It needs neither the agents nor the environment."""
-    return Results(*storage.read(path))
+    header, arrays = FORMAT.read(path)
+    with FORMAT.expecting_contents(path):
+        agents = {}
+        for number, agent in enumerate(header["agents"]):
+            fields = _ALWAYS + _WITH_REGRET if f"{number}_regret" in arrays else _ALWAYS
+            own = {field: arrays[f"{number}_{field}"] for field in fields}
+            agents[agent["name"]] = AgentResults(visitors=agent["visitors"], **own)
+        env: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in header["env"].items()
+        }
+        return Results(agents, Description(**env))
 
 
 def _same_runs(first: AgentResults, second: AgentResults) -> bool:

@@ -18,7 +18,7 @@ from bandit_envs.simulation.comparing import compare
 from bandit_envs.simulation.engine.tally import AgentResults
 from bandit_envs.simulation.environments import Environment, environment_of
 from bandit_envs.simulation.results import Results
-from bandit_envs.text import unknown
+from bandit_envs.text import one_line, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,11 +48,12 @@ class Sweep:
     def title(self) -> str:
         first, *others = self.comparisons
         if any(each.title != first.title for each in others):
-            return f"{first.env.name}: {first.runs:,} runs at each point"
+            return f"{one_line(first.env.name)}: {first.runs:,} runs at each point"
         return first.title
 
     def __repr__(self) -> str:
-        return f"{self.name} on {self.title}\n{self._short_summary().to_string()}"
+        lines = [f"{self.name} on {self.title}", *self._short_summary().to_string().split("\n")]
+        return "\n".join(map(one_line, lines))
 
     def _repr_html_(self) -> str:
         return notebooks.table(f"{self.name} on {self.title}", self._short_summary())
@@ -63,7 +64,8 @@ class Sweep:
     def summary(self) -> "pd.DataFrame":
         """`Results.summary`, after a column for each name in the grid.
 
-        ``best`` and ``differs`` compare only points with the same environment.
+        ``best`` and ``differs`` compare only points with the same environment, and ``p_value`` is
+        corrected for the number of those points.
         """
         import pandas as pd
 
@@ -131,10 +133,13 @@ def sweep(env: Any, agent: Any, grid: Mapping[str, Iterable[Any]], **settings: A
         try:
             return environment_of(env, fixed | options, steps)
         except ValueError as error:
-            for name in values:  # it may be a slip in the name of the agent's setting
-                if repr(name) in str(error) or "env_kwargs" in str(error):
-                    message = f"{unknown(f'{label(agent)} setting', name, known)} {error}"
-                    raise ValueError(message) from error
+            surely_the_envs = {*env_names, *env_kwargs, "horizon"}
+            for name in values:
+                if name not in surely_the_envs and not name.startswith("env."):
+                    raise ValueError(  # it may be a slip in the name of the agent's setting
+                        f"{unknown(f'{label(agent)} setting', name, known)} So it was taken as an "
+                        f"option of the environment, which says: {error}"
+                    ) from error
             raise
 
     env_kwargs, horizon = settings.pop("env_kwargs", None) or {}, settings.pop("horizon", None)

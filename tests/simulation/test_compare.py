@@ -99,9 +99,10 @@ def test_summary_pairs_only_what_is_paired():
     best, same_visitors, others = (result.regret[:, -1] for result in results.values())
     summary = results.summary()
     assert summary.paired.tolist() == [True, True, False]
+    # The clearer loser is tested among three pairs, and the other among the one pair that is left.
     assert summary.p_value["jax"] == pytest.approx(stats.ttest_rel(best, same_visitors).pvalue)
     welch = stats.ttest_ind(best, others, equal_var=False)
-    assert np.log(summary.p_value["python"]) == pytest.approx(np.log(welch.pvalue))
+    assert np.log(summary.p_value["python"]) == pytest.approx(np.log(3 * welch.pvalue))
     interval = stats.ttest_1samp(best, 0).confidence_interval()
     assert summary.loc["best", ["regret_low", "regret_high"]].tolist() == pytest.approx(interval)
 

@@ -197,6 +197,14 @@ def test_a_sweep_varies_options_of_the_env():
     assert study.summary().total_reward.pct_change().iloc[1] == pytest.approx(2)
 
 
+def test_a_sweep_says_why_the_env_refused_a_value_or_a_name():
+    with pytest.raises(ValueError, match=r"^noise must"):
+        sweep("GaussianBandit-v0", UCB1(), {"noise": [-1]})
+    for env in ("Slots-v0", Slots(), "BernoulliBandit-misc"):
+        with pytest.raises(ValueError, match=r"Did you mean 'epsilon'.*environment, which says"):
+            sweep(env, EpsilonGreedy(), {"epsilom": [0.1]})
+
+
 def test_a_name_that_both_have_is_the_agents_unless_it_says_env():
     def spread(name):
         options = {"means": [0], "horizon": 10}
@@ -204,21 +212,6 @@ def test_a_name_that_both_have_is_the_agents_unless_it_says_env():
         return next(iter(study.results.values())).total_reward.std()
 
     assert spread("env.noise") < 1e-4 < 1 < spread("noise")
-
-
-def scaled(factor):
-    return TransformReward(Slots(), lambda reward: factor * reward)
-
-
-@pytest.mark.parametrize(
-    "make",
-    [lambda n: Slots(prize=n), scaled, lambda n: gymnax.make("SimpleBandit-bsuite", num_actions=n)],
-)
-def test_only_results_of_the_same_env_merge(make):
-    first, same, other = (compare(make(n), [Second], runs=1) for n in (2, 2, 3))
-    assert list(first | same) == ["Second"]
-    with pytest.raises(ValueError, match="other options"):
-        first | other
 
 
 def test_a_longer_horizon_does_not_draw_new_arms_within_a_run():

@@ -1,7 +1,9 @@
 """Saving, loading, merging and tabulating results."""
 
+import dataclasses
 import functools
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,7 @@ import pytest
 from scipy import stats
 
 from bandit_agents import UCB1, EpsilonGreedy, Random
-from bandit_envs.experiments import compare, load
+from bandit_envs.experiments import Results, compare, load, sweep
 
 OPTIONS = {"click_rates": [0.2, 0.5], "labels": ["Zoë", "=1+1"], "horizon": 50}
 run = functools.partial(compare, "ThumbnailBandit-v0", runs=20, env_kwargs=OPTIONS, checkpoints=5)
@@ -66,6 +68,36 @@ def test_an_interrupted_save_keeps_the_earlier_file(results, tmp_path, monkeypat
     assert (list(tmp_path.iterdir()), list(load(path))) == ([path], list(results))
 
 
+def test_a_save_replaces_an_earlier_one_and_never_the_users_data(results, tmp_path):
+    (clicks := tmp_path / "clicks.csv").write_text("a,b\n1,0\n")
+    (link := tmp_path / "link.npz").symlink_to(clicks)
+    for path in (clicks, link):
+        with pytest.raises(ValueError, match="holds something else"):
+            results.save(path)
+    assert clicks.read_text() == "a,b\n1,0\n"
+    (path := tmp_path / "race").touch()
+    results.save(path)
+    run([Random()]).save(path)
+    assert list(load(path)) == ["Random"]
+
+
+def test_printed_text_holds_no_control_character(results):
+    nasty = "a\x1b[2J\x07\x9b\r\nb"
+    env = dataclasses.replace(results.env, name=nasty, origin=nasty)
+    named = Results({nasty: results["header"], "plain": results["header"]}, env)
+
+    def agent(**settings):
+        return Random()
+
+    agent.__name__ = nasty
+    study = sweep("ThumbnailBandit-v0", agent, {nasty: [nasty]}, runs=2, env_kwargs=OPTIONS)
+    study = dataclasses.replace(study, comparisons=[Results(dict(study.results), env)])
+    texts = [repr(named), named.verdict, named.title, repr(study), study.title]
+    assert [len(text.split("\n")) for text in texts] == [4, 1, 1, 3, 1]
+    assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "".join(texts))
+    assert nasty in named.summary().index
+
+
 def test_merged_results_are_those_of_one_comparison():
     merged = run([UCB1()]) | run([Random(), UCB1()])
     assert merged.summary().equals(run([UCB1(), Random()]).summary())
@@ -76,8 +108,10 @@ def test_other_seeds_and_numbers_of_runs_are_kept_and_not_paired():
     summary = merged.summary()
     assert summary.index.tolist() == ["UCB1(c=0.1)", "Random", "Random #2"]
     assert (summary.paired.tolist(), "7 to 20 runs" in merged.title) == ([True, False, False], True)
-    best, _, few = (result.regret[:, -1] for result in merged.values())
-    assert summary.p_value.iloc[2] == pytest.approx(stats.ttest_ind(few, best, equal_var=False)[1])
+    two = run([UCB1(0.1)]) | run([Random()], runs=7)
+    best, few = (result.regret[:, -1] for result in two.values())
+    welch = stats.ttest_ind(few, best, equal_var=False)
+    assert two.summary().p_value.iloc[1] == pytest.approx(welch.pvalue)
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from bandit_envs.look import style
-from bandit_envs.simulation.bounds import lai_robbins
 from bandit_envs.simulation.description import Description
 from bandit_envs.simulation.engine.tally import AgentResults
 from bandit_envs.simulation.reports.curves import CURVES, curve_of
-from bandit_envs.simulation.statistics import mean_and_interval
+from bandit_envs.simulation.statistics import lai_robbins, mean_and_interval
 from bandit_envs.text import for_plot, unknown
 
 Results = Mapping[str, AgentResults]

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bandit_envs.look.text_table import TextTable
 from bandit_envs.simulation.engine.tally import AgentResults
-from bandit_envs.simulation.statistics import SIGNIFICANCE, mean_and_interval, p_value
+from bandit_envs.simulation.statistics import SIGNIFICANCE, corrected, mean_and_interval, p_value
 from bandit_envs.text import named
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 #: The column that the command adds for a click table, whose verdict is from shuffled rows.
 FILE_ORDER = "clicks_in_file_order"
@@ -23,6 +26,13 @@ def summary_rows(
 
     choose = min if ranked_by == "regret" else max
     best = choose(agents, key=lambda name: score(agents[name]).mean())
+    best_scores, paired, p_values = score(agents[best]), {}, {}
+    for name, agent in agents.items():
+        scores = score(agent)
+        paired[name] = agent.visitors == agents[best].visitors and len(scores) == len(best_scores)
+        p_values[name] = np.nan if one_order else p_value(scores, best_scores, paired[name])
+    p_values |= corrected({name: p for name, p in p_values.items() if name != best})
+
     column, rows = "regret" if ranked_by == "regret" else "total_reward", {}
     for name, agent in agents.items():
         mean, low, high = map(float, mean_and_interval(score(agent), one_order))
@@ -31,12 +41,18 @@ def summary_rows(
         if agent.regret is not None:
             row["regret"] = agent.regret[:, -1].mean()
             row["optimal_share"] = agent.optimal_share
-        ours, theirs = score(agent), score(agents[best])
-        paired = agent.visitors == agents[best].visitors and len(ours) == len(theirs)
-        p = np.nan if one_order else p_value(ours, theirs, paired)
-        verdict = {"best": name == best, "differs": p < SIGNIFICANCE, "p_value": p}
-        rows[name] = row | verdict | {"paired": paired}
+        row["best"] = name == best
+        row["differs"] = p_values[name] < SIGNIFICANCE
+        row["p_value"] = p_values[name]
+        row["paired"] = paired[name]
+        rows[name] = row
     return rows
+
+
+def summary_table(rows: Mapping[str, Mapping[str, Any]]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="agent"))
 
 
 def summary_text(results: Any, summary: dict[str, dict[str, Any]]) -> TextTable:
