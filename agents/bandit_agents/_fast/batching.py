@@ -269,6 +269,8 @@ def _on_key(equation: JaxprEqn, inputs: list[Value], bind: Callable[..., list[An
     if key.children is not None and key.children.ndim:
         is_selection = name in ("slice", "squeeze", "unstack")
         return [key._replace(children=part) for part in bind(key.children)] if is_selection else []
+    if name == "random_unwrap":
+        return [jnp.stack(key.hashed())]
     if name == "random_split":
         return [key.split(indices(params["shape"]))]
     if name == "random_fold_in" and not inputs[1].varies:

@@ -3,6 +3,7 @@
 XLA vectorises ``argmax`` and ``cumsum`` poorly, so these are written out as `reductions` are.
 """
 
+import functools
 import itertools
 
 import jax
@@ -24,7 +25,11 @@ def best_arm(key: Key, values: Array, ties: str = "random") -> Arm:
     """
     if _first_wins(ties):
         return first_best_arm(values)
-    return random_arm(key, _is_best(stop_recomputation(jnp.asarray(values))))
+    if len(values) > FEW_ARMS:
+        return random_arm(key, _is_best(stop_recomputation(jnp.asarray(values))))
+    entries, best = _entries_and_best(values)
+    is_best = [jnp.float32(entry == best) for entry in entries]
+    return _locate_among_few(jax.random.uniform(key, dtype=jnp.float32), is_best)[0]
 
 
 def best_arm_chances(values: Array, ties: str = "random") -> Array:
@@ -52,15 +57,27 @@ def any_arm(key: Key, num_arms: int) -> Arm:
 
 def flip_coin(key: Key, probability: Array | float) -> tuple[Array, Key]:
     """True with this probability, and a new key for the next draw."""
-    coin_key, next_key = jax.random.split(key)
-    return jax.random.uniform(coin_key, dtype=jnp.float32) < probability, next_key
+    # The generator turns any two keys into independent draws, so the next key needs no hash.
+    first, *others = jax.random.key_data(key)
+    next_key = jax.random.wrap_key_data(
+        jnp.stack([first + 1, *others]), impl=jax.random.key_impl(key)
+    )
+    return jax.random.uniform(key, dtype=jnp.float32) < probability, next_key
 
 
 def softmax(values: Array) -> Array:
     """Probabilities proportional to ``exp(values)``. Values of infinity share all of it."""
-    best = largest(values)
-    weights = jnp.exp(jnp.where(values == best, 0, values - best))
-    return weights / total(weights)
+
+    def weight(value: Array, best: Array) -> Array:
+        return jnp.exp(jnp.where(value == best, 0, value - best))
+
+    if len(values) > FEW_ARMS:
+        weights = weight(values, largest(values))
+        return weights * (1 / total(weights))
+    entries, best = _entries_and_best(values)
+    few = [weight(entry, best) for entry in entries]
+    share = 1 / sum(few)
+    return jnp.stack([each * share for each in few])
 
 
 def first_best_arm(values: Array) -> Arm:
@@ -81,6 +98,12 @@ def _first_wins(ties: str) -> bool:
     return ties == "first"
 
 
+def _entries_and_best(values: Array) -> tuple[list[Array], Array]:
+    """Work on a few arms one by one, and XLA makes a single loop over the runs of all of it."""
+    entries = [values[arm] for arm in range(len(values))]
+    return entries, functools.reduce(lambda a, b: jnp.where(a > b, a, b), entries)
+
+
 def _is_best(values: Array) -> Array:
     """1.0 for each arm with the highest value, and 0.0 for the others."""
     return (values == largest(values)).astype(jnp.float32)
@@ -99,7 +122,7 @@ def _locate(fraction: Array, weights: Array) -> tuple[Array, Array]:
     return arm, jnp.where(is_left_over, fraction, within)
 
 
-def _locate_among_few(fraction: Array, weights: Array) -> tuple[Array, Array]:
+def _locate_among_few(fraction: Array, weights: Array | list[Array]) -> tuple[Array, Array]:
     *ends, length = itertools.accumulate(weights[arm] for arm in range(len(weights)))
     point = fraction * length
     index, start, width = jnp.int32(0), jnp.float32(0), weights[0]

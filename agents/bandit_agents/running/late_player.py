@@ -23,14 +23,15 @@ class LatePlayer:
         self._acting: Any = None  # that second state, packed. It is kept until a reward comes
         # The latest pull. It is not yet in the queue, because its reward may come next.
         self._latest: tuple[bytes, int] | None = None
+        if not (self._notes_pulls or self._needs_propensity):  # then no pull has to be queued
+            vars(self).update(act=planner.act, update=planner.update)
 
     def act(self, obs: bytes) -> int:
         if self._latest or self._queue.groups:
             arm = self.planner.act_on(self.acting, obs)
         else:
             arm = self.planner.act(obs)
-        if self._notes_pulls or self._needs_propensity:
-            self._latest = obs, arm
+        self._latest = obs, arm
         return arm
 
     def update(self, obs: bytes, arm: int, reward: float) -> None:

@@ -23,6 +23,7 @@ class Planner:
         self._num_arms, self._store = plans.spec.num_arms, plans.row.pack_into
         end = plans.head.size + plans.longest * plans.row.size
         self._request: Any = np.zeros(end // 4, np.int32)
+        self._bytes = self._request.data  # struct writes to this faster than to the array
         self._places = list(range(plans.head.size, end, plans.row.size))  # of the request's rows
         self._usual_reward, self._usual_use = 0.0, 1.0  # moving averages, which shape the plans
         self.follow(plans.pack(plans.first_state(words)))
@@ -70,12 +71,12 @@ class Planner:
         step = self._stored
         is_next = reward == self._reward and obs == self._obs and step < self._used
         if is_next and arm == self._arms[step]:
-            self._store(self._request, self._places[step], arm, reward, propensity, obs)
+            self._store(self._bytes, self._places[step], arm, reward, propensity, obs)
             self._stored = step + 1
             return
         if step == len(self._places):
             self._advance(None, 0)
-        self._store(self._request, self._places[self._stored], arm, reward, propensity, obs)
+        self._store(self._bytes, self._places[self._stored], arm, reward, propensity, obs)
         self._stored, self._obs = self._stored + 1, None
         self._usual_reward += (reward - self._usual_reward) / 64
         if not self.plans.looks_ahead:  # the agent may refuse the reward, and must do so now
@@ -94,14 +95,15 @@ class Planner:
         came_true = max(self._used - (self._obs is None), 0)
         self._usual_reward += (self._reward - self._usual_reward) * came_true / 64
         self._usual_use += (self._used + was_too_short - self._usual_use) / 8
-        self._advance(obs, min(max(int(2 * self._usual_use - 0.5), 1), self.plans.longest))
+        length, longest = int(2 * self._usual_use - 0.5) or 1, self.plans.longest
+        self._advance(obs, length if length < longest else longest)
 
     def _advance(self, obs: bytes | None, length: int) -> None:
         self.follow(self._call(self._packed, self._stored, obs or b"", length), obs, length)
 
     def _call(self, packed: Any, rows: int, obs: bytes, length: int) -> Any:
         head = *self.words, self.acts % 2**32, rows, length, self._likely_reward(), obs
-        self.plans.head.pack_into(self._request, 0, *head)
+        self.plans.head.pack_into(self._bytes, 0, *head)
         return self.plans.advance(self._request, *packed)
 
     def _likely_reward(self) -> float:

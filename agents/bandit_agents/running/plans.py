@@ -19,8 +19,8 @@ from bandit_agents.protocol import Agent, Spec
 from bandit_agents.running.snapshot import Snapshot
 from bandit_agents.running.step import Keys, Run, keys_at, step, step_key
 
-_LONGEST_PLAN, _ROWS_AT_ONCE = 32, 2048
-_MOST_FEATURES = 2**12  # in all the observations of a request, if there are more than one
+_REQUEST_BYTES = 512  # XLA shares a program with larger arrays among threads, which is slower here
+_ROWS_AT_ONCE = 2048
 
 
 class _Assumed(NamedTuple):
@@ -50,7 +50,7 @@ class Plans(Snapshot):
         features = math.prod(spec.obs_shape)
         self.head = struct.Struct(f"=IIIiif{4 * features}s")
         self.row = struct.Struct(f"=iff{4 * features}s")
-        self.longest = int(np.clip(_MOST_FEATURES // max(features, 1), 1, _LONGEST_PLAN))
+        self.longest = max((_REQUEST_BYTES - self.head.size) // self.row.size, 1)  # plan
         # An agent that prints, or raises an error, must not do so for steps that never come.
         self.looks_ahead = not (jax.config.values["jax_disable_jit"] or self._has_side_effects())
 
@@ -92,7 +92,7 @@ class Plans(Snapshot):
             keys = keys_at(Keys(words, words), time + 1)
             if self.looks_ahead:
                 run, outcome = step(self, env, keys, time, run)  # type: ignore[arg-type]
-                return run, arms.at[index].set(outcome.arm)
+                return run, lax.dynamic_update_index_in_dim(arms, outcome.arm, index, 0)
             return run, arms.at[index].set(self.act(keys.agent, run.agent, env.obs))
 
         state = lax.fori_loop(jnp.int32(0), in_callers_thread(count), learn_row, state)
