@@ -16,16 +16,25 @@ class State(NamedTuple):
     counts: Counts  # of the test alone
     pending: Array  # each arm's pulls that await their rewards
     test_length: Array
-    tie_break: Array  # drawn once, so that a tied winner stays the winner
+    tie_break: Array  # a random fraction, which picks the winner among tied arms
+    winner: Arm  # -1 until the test is over
 
     @property
     def pulls_made(self) -> Array:
         return self.counts.step - 1 + total(self.pending)
 
-    @property
-    def is_over(self) -> Array:
-        """While rewards are awaited, the turns go on until there is one for each arm."""
-        return (self.pulls_made >= self.test_length) & (self.counts.step > len(self.pending))
+    def decided(self) -> "State":
+        """The state with its winner, if the test has just ended.
+
+        While rewards are awaited, the turns go on until there is one reward for each arm.
+        """
+        is_over = (self.pulls_made >= self.test_length) & (self.counts.step > len(self.pending))
+
+        def best_observed() -> Arm:
+            return arm_at(self.tie_break, best_arm_chances(self.counts.means(-jnp.inf)))
+
+        is_due = is_over & (self.winner < 0)
+        return self._replace(winner=replaced_if(is_due, self.winner, best_observed))
 
 
 class ABTest(Settings):
@@ -40,30 +49,26 @@ class ABTest(Settings):
 
     def init(self, key: Key, spec: Spec) -> State:
         length = jnp.round(self.explore_fraction * spec.horizon).astype(jnp.int32)
-        tie_break = jax.random.uniform(key, dtype=jnp.float32)
         return State(
-            Counts.start(spec),
-            jnp.zeros(spec.num_arms, jnp.int32),
-            jnp.maximum(length, spec.num_arms),
-            tie_break,
+            counts=Counts.start(spec),
+            pending=jnp.zeros(spec.num_arms, jnp.int32),
+            test_length=jnp.maximum(length, spec.num_arms),
+            tie_break=jax.random.uniform(key, dtype=jnp.float32),
+            winner=jnp.int32(-1),
         )
 
     def act(self, key: Key, state: State, obs: Observation) -> Arm:
-        return replaced_if(state.is_over, self.next_in_turn(key, state), lambda: self.winner(state))
+        return jnp.where(state.winner < 0, self.next_in_turn(key, state), state.winner)
 
     def next_in_turn(self, key: Key, state: State) -> Arm:
         """A log may have put an arm ahead. Its turn then goes to the arm with the fewest pulls."""
         rounds, arm = jnp.divmod(state.pulls_made, len(state.pending))
         is_ahead = value_at(state.counts.pulls, arm) + value_at(state.pending, arm) > rounds
-        return replaced_if(
-            is_ahead, arm, lambda: best_arm(key, -state.counts.pulls - state.pending, "first")
-        )
 
-    def winner(self, state: State) -> Arm:
-        return arm_at(state.tie_break, best_arm_chances(state.counts.means(-jnp.inf)))
+        def fewest_pulls() -> Arm:
+            return best_arm(key, -(state.counts.pulls + state.pending), ties="first")
 
-    def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:
-        return state._replace(pending=state.pending + pending)
+        return replaced_if(is_ahead, arm, fewest_pulls)
 
     def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:
         # Each arm has its share of the test, so a log that is grouped by arm cannot use it all up.
@@ -71,7 +76,10 @@ class ABTest(Settings):
         share = (state.test_length + arms - 1 - arm) // arms
         is_counted = value_at(counts.pulls, arm) < share
         counts = counts.add(jnp.where(is_counted, arm, -1), reward)  # -1 is no arm
-        return state._replace(counts=counts._replace(step=state.counts.step + is_counted))
+        return state._replace(counts=counts._replace(step=state.counts.step + is_counted)).decided()
+
+    def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:
+        return state._replace(pending=state.pending + pending).decided()
 
     def belief(self, state: State, obs: Observation) -> Belief:
         return {"estimate": state.counts.means(jnp.nan)}

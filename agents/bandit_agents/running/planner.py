@@ -23,7 +23,7 @@ class Planner:
         self._num_arms, self._store = plans.spec.num_arms, plans.row.pack_into
         end = plans.head.size + plans.longest * plans.row.size
         self._request: Any = np.zeros(end // 4, np.int32)
-        self._bytes = self._request.data  # struct writes to this faster than to the array
+        self._bytes = self._request.data.cast("B")
         self._places = list(range(plans.head.size, end, plans.row.size))  # of the request's rows
         self._usual_reward, self._usual_use = 0.0, 1.0  # moving averages, which shape the plans
         self.follow(plans.pack(plans.first_state(words)))
@@ -71,8 +71,7 @@ class Planner:
         step = self._stored
         is_next = reward == self._reward and obs == self._obs and step < self._used
         if is_next and arm == self._arms[step]:
-            self._store(self._bytes, self._places[step], arm, reward, propensity, obs)
-            self._stored = step + 1
+            self._stored = step + 1  # the request has this row already
             return
         if step == len(self._places):
             self._advance(None, 0)
@@ -97,6 +96,8 @@ class Planner:
         self._usual_use += (self._used + was_too_short - self._usual_use) / 8
         length, longest = int(2 * self._usual_use - 0.5) or 1, self.plans.longest
         self._advance(obs, length if length < longest else longest)
+        as_planned = self.plans.row.pack(-1, self._reward, math.nan, obs)
+        self._bytes[self._places[0] :] = as_planned * longest
 
     def _advance(self, obs: bytes | None, length: int) -> None:
         self.follow(self._call(self._packed, self._stored, obs or b"", length), obs, length)

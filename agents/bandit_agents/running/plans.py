@@ -42,7 +42,7 @@ class Plans(Snapshot):
     The argument of `advance` is one array too, the request. Its `head` has the two words of the
     run's key, the number of choices made, the number of rows, and the new plan's length, reward and
     observation. Each `row` after that is a pull to learn: its arm, reward, propensity and
-    observation.
+    observation. The arm -1 stands for the one that the latest plan has at that place.
     """
 
     def __init__(self, agent: Agent, name: str, spec: Spec) -> None:
@@ -85,7 +85,8 @@ class Plans(Snapshot):
         def learn_row(index: Array, state: Any) -> Any:
             row = rows.reshape(self.longest, -1)[index]
             reward, propensity = row[1:3].view(jnp.float32)
-            return self._learn(state, self._observation(row[3:]), row[0], reward, propensity)
+            arm = jnp.where(row[0] < 0, arms[index], row[0])
+            return self._learn(state, self._observation(row[3:]), arm, reward, propensity)
 
         def plan_step(index: Array, carry: tuple[Run, Array]) -> tuple[Run, Array]:
             (run, arms), time = carry, acts + index

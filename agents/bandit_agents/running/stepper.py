@@ -122,8 +122,11 @@ class Stepper:
             The action, numbered as in the env's action space.
         """
         seen = self._seen(obs)
-        with self._lock:
+        self._lock.acquire()  # `with` would take a fifth of the time of a step
+        try:
             return self._player.act(seen) + self._first_action
+        finally:
+            self._lock.release()
 
     def probabilities(self, obs: Any = None) -> np.ndarray:
         """Return an array with the probability that the next `act` chooses each action.
@@ -154,8 +157,11 @@ class Stepper:
         if not (type(reward) in _PLAIN_NUMBERS and self._lowest <= reward <= self._highest):
             reward = self._inputs.reward(reward)
             require_unit_rewards(self._agent, (reward, reward))
-        with self._lock:
+        self._lock.acquire()
+        try:
             self._player.update(seen, arm, reward)
+        finally:
+            self._lock.release()
 
     def learn(self, arms: Any, rewards: Any, obs: Any = None, *, propensities: Any = None) -> None:
         """Learn many results, as `update` would one by one: a past log, or a day's rewards.

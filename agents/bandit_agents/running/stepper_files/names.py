@@ -42,7 +42,7 @@ NAMES: dict[type, tuple[str, ...]] = {
     Memory: ("/steps", "/changes", "/latest_reward", "/longest"),
     History: ("/entries", "/length"),
     ChangeTest: ("/evidence", "/clicks", "/misses"),
-    ab_test.State: ("", "/pending", "/test_length", "/tie_break"),
+    ab_test.State: ("", "/pending", "/test_length", "/tie_break", "/winner"),
     adaptive_gittins.State: (
         *("/clicks", "/misses", "/pending", "/rise", "/fall"),
         *("/changes", "/all_clicks", "/step", "/horizon"),

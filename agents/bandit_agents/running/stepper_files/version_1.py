@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 
+from bandit_agents.algorithms import ab_test
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.estimates.noise import Noise
 from bandit_agents.estimates.ridge import Regressions
@@ -25,7 +28,7 @@ _PATHS: dict[type, tuple[str, ...]] = {
 
 def migrated(arrays: dict[str, np.ndarray], fresh: Any) -> dict[str, np.ndarray]:
     """The states in ``arrays``, as version 2 has them. ``fresh`` is the agent's first state."""
-    old = _without_action_values(arrays)
+    old = _with_winners(_without_action_values(arrays))
     new: dict[str, np.ndarray] = {}
     for old_prefix, prefix in (("state", "learned"), ("acting", "acting")):
         paths = names_of(fresh, old_prefix, _PATHS)
@@ -36,14 +39,35 @@ def migrated(arrays: dict[str, np.ndarray], fresh: Any) -> dict[str, np.ndarray]
     return new
 
 
+def _agents_with(arrays: dict[str, np.ndarray], field: str) -> list[str]:
+    """The paths of the built-in agents' states that have this field beside their counts."""
+    paths = [name.removesuffix(f".{field}") for name in arrays if name.endswith(f".{field}")]
+    return [path for path in paths if f"{path}.counts.rewards.excess" in arrays]
+
+
+def _with_winners(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """`ABTest` worked out its winner at each step, and now keeps it."""
+    arrays = dict(arrays)
+    for agent in _agents_with(arrays, "test_length"):
+
+        def field(path: str, agent: str = agent) -> jax.Array:
+            return jnp.asarray(arrays[f"{agent}.{path}"])
+
+        counts = Counts(field("counts.step"), field("counts.pulls"), field("counts.rewards.value"))
+        test = field("pending"), field("test_length"), field("tie_break")
+        state = ab_test.State(counts, *test, winner=jnp.int32(-1)).decided()
+        arrays[f"{agent}.winner"] = np.asarray(state.winner, np.int32)
+    return arrays
+
+
 def _without_action_values(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """The greedy agents, Softmax and UCB1 kept each arm's estimate beside its sum.
 
     With a ``step_size`` the two differ. The sum now holds that estimate, times the pulls.
     """
     arrays = dict(arrays)
-    for name in [name for name in arrays if name.endswith(".optimistic_until")]:
-        agent = name.removesuffix(".optimistic_until")
+    for agent in _agents_with(arrays, "optimistic_until"):
+        name = f"{agent}.optimistic_until"
         pulls, sums = arrays[f"{agent}.counts.pulls"], arrays[f"{agent}.counts.rewards.value"]
         from_means = (pulls * np.where(pulls > 0, arrays[f"{agent}.mean"], 0)).astype(np.float32)
         is_average = np.isclose(from_means, sums, rtol=1e-6, atol=0)

@@ -133,7 +133,7 @@ class Compiled:
 
 def _are_few_and_long(tally: Tally) -> bool:
     """Whether there are so few runs, and so many arms, that vectorising over arms is faster."""
-    return tally.runs <= _VECTOR // 2 and tally.arms >= _ARMS_FOR_EACH_RUN * tally.runs
+    return tally.arms >= _ARMS_FOR_EACH_RUN * tally.runs
 
 
 def _width(runs: int, devices: int, state_bytes: int) -> int:

@@ -81,7 +81,6 @@ class Program:
 
     def reads_every_arm(self, arms: int) -> bool:
         """Whether a step computes arrays of size ``arms``, and does not just look up entries."""
-
         return _makes_array_of(arms, self._step.jaxpr)
 
     @functools.cached_property
@@ -145,7 +144,7 @@ class Program:
 
 def _makes_array_of(size: int, jaxpr: Jaxpr) -> bool:
     for equation in jaxpr.eqns:
-        if equation.primitive.name.startswith("scatter"):
+        if equation.primitive.name.startswith(("scatter", "cond")):  # a branch is seldom taken
             continue
         is_large = any(getattr(var.aval, "size", 0) >= size for var in equation.outvars)
         inner = jaxprs_in_params(equation.params)
