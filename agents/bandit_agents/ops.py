@@ -15,7 +15,7 @@ from bandit_agents._fast.choices import (
     softmax,
 )
 from bandit_agents._fast.divergence import largest_rate_within
-from bandit_agents._fast.entries import add_at, one_hot, set_at, value_at
+from bandit_agents._fast.entries import add_at, changed_at, one_hot, set_at, value_at
 from bandit_agents._fast.hints import replaced_if
 from bandit_agents._fast.normal import sample_normal
 from bandit_agents._fast.reductions import dot, largest, total
@@ -26,6 +26,7 @@ __all__ = [
     "arm_at",
     "best_arm",
     "best_arm_chances",
+    "changed_at",
     "dot",
     "flip_coin",
     "largest",

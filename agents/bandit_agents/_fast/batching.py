@@ -15,14 +15,11 @@ from typing import Any, NamedTuple, cast
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.experimental.layout import Layout, with_layout_constraint
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 
-from bandit_agents._fast.choices import first_best_arm
 from bandit_agents._fast.entries import MANY_ARMS
-from bandit_agents._fast.hints import on_cpu, stop_recomputation
+from bandit_agents._fast.hints import stop_recomputation
 from bandit_agents._fast.keys import HASHING, KeyWords, indices, is_known_key, with_fast_hash
-from bandit_agents._fast.reductions import FEW_ARMS, largest
 
 _ELEMENTWISE = frozenset(
     """abs add and clamp convert_element_type div eq erf_inv exp expm1 floor ge gt integer_pow
@@ -67,13 +64,6 @@ def _known(traced: ClosedJaxpr, arguments: Sequence[Any]) -> dict[Any, Any]:
 
 def _read(known: Mapping[Any, Value], atoms: Sequence[Any]) -> list[Value]:
     return [Value(atom.val, False) if isinstance(atom, Literal) else known[atom] for atom in atoms]
-
-
-def pin_layout(array: Array) -> Array:
-    """Keep the last axis contiguous in memory."""
-    if array.ndim < 2 or not on_cpu() or jnp.issubdtype(array.dtype, jax.dtypes.prng_key):
-        return array
-    return with_layout_constraint(array, Layout(tuple(range(array.ndim))))
 
 
 def varying(traced: ClosedJaxpr, arguments: Sequence[bool]) -> list[bool]:
@@ -132,8 +122,6 @@ def _apply(equation: JaxprEqn, inputs: list[Value], runs: int) -> list[Value]:
     elif not (results := equation.outvars and _by_rule(equation, inputs, runs)):
         in_axes = tuple(-1 if value.varies else None for value in inputs)
         results = jax.vmap(operation, in_axes, out_axes=None if _pools(equation) else -1)(*arrays)
-        if primitive.name == "custom_vmap_call":
-            results = list(map(pin_layout, results))
     return [Value(result, not _pools(equation)) for result in results]
 
 
@@ -152,25 +140,10 @@ def _by_rule(equation: JaxprEqn, inputs: list[Value], runs: int) -> list[Array]:
     """Apply an operation by its own batching rule. Return an empty list if it has none."""
     params, (array, *others) = equation.params, (value.array for value in inputs)
     shape = (*getattr(equation.outvars[0].aval, "shape", ()), runs)
-    last, varies = len(shape) - 1, [value.varies for value in inputs]
+    varies = [value.varies for value in inputs]
     match equation.primitive.name:
-        case "squeeze":
-            return [lax.reshape(array, shape)]
-        case "reshape" if params["dimensions"] is None:
-            return [lax.reshape(array, shape)]
-        case "slice" if params["strides"] is None:
-            first, limit = params["start_indices"], params["limit_indices"]
-            return [lax.slice(array, (*first, 0), (*limit, runs))]
-        case "broadcast_in_dim":
-            return [lax.broadcast_in_dim(array, shape, (*params["broadcast_dimensions"], last))]
-        case "bitcast_convert_type" if shape == array.shape:
-            return [lax.bitcast_convert_type(array, params["new_dtype"])]
-        case "transpose":
-            return [lax.transpose(array, (*params["permutation"], last))]
         case "concatenate":
             return [lax.concatenate([x.for_each(runs) for x in inputs], params["dimension"])]
-        case "stack":
-            return [jnp.stack([x.for_each(runs) for x in inputs], params["axis"])]
         # The indices are final already: lax would take a negative one for a count from the end.
         case "dynamic_slice" if others and not any(varies[1:]):
             start = [*others, jnp.zeros_like(others[0])]
@@ -186,8 +159,6 @@ def _by_rule(equation: JaxprEqn, inputs: list[Value], runs: int) -> list[Array]:
         case "scatter" | "scatter-add" if _changes_one_entry(equation):  # values.at[arm].add(1)
             whole, index, new = (value.for_each(runs) for value in inputs)
             return [_with_entry(whole, index, new, adds=equation.primitive.name != "scatter")]
-        case "argmax" if array.ndim == 2 and len(array) <= FEW_ARMS and array.dtype == "float32":
-            return [_argmax(stop_recomputation(array)).astype(params["index_dtype"])]
     return []
 
 
@@ -226,12 +197,6 @@ def _with_entry(values: Array, index: Array, new: Array, adds: bool) -> Array:
     entries = values.ravel().at[places]
     change = entries.add if adds else entries.set
     return change(new, mode="drop", wrap_negative_indices=False).reshape(size, runs)
-
-
-def _argmax(scores: Array) -> Array:
-    """An argmax that XLA can vectorise, unlike its own. As in ``jnp.argmax``, NaN wins."""
-    nan = jnp.isnan(scores).astype(scores.dtype)
-    return jnp.where(largest(nan) > 0, first_best_arm(nan), first_best_arm(scores))
 
 
 def _is_plain_cond(equation: JaxprEqn, inputs: list[Value]) -> bool:

@@ -12,7 +12,7 @@ from jax import Array
 
 from bandit_agents._fast.entries import one_hot, take
 from bandit_agents._fast.hints import stop_recomputation
-from bandit_agents._fast.reductions import FEW_ARMS, fold, grid_shape, largest, total
+from bandit_agents._fast.reductions import FEW_ARMS, fold, grid_shape, larger, largest, total
 from bandit_agents.protocol import Arm, Key
 
 _BELOW_ONE = 1 - 2.0**-23
@@ -101,7 +101,7 @@ def _first_wins(ties: str) -> bool:
 def _entries_and_best(values: Array) -> tuple[list[Array], Array]:
     """Work on a few arms one by one, and XLA makes a single loop over the runs of all of it."""
     entries = [values[arm] for arm in range(len(values))]
-    return entries, functools.reduce(lambda a, b: jnp.where(a > b, a, b), entries)
+    return entries, functools.reduce(larger, entries)
 
 
 def _is_best(values: Array) -> Array:

@@ -4,6 +4,10 @@ With few arms it is fastest to touch them all, since that vectorises over the ru
 only the one entry is touched.
 """
 
+from collections.abc import Callable
+from typing import TypeVar
+
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -11,6 +15,8 @@ from bandit_agents._fast.reductions import total
 from bandit_agents.protocol import Arm
 
 MANY_ARMS = 64
+
+_Tree = TypeVar("_Tree")
 
 
 def one_hot(arm: Arm, num_arms: int, value: Array | float = 1) -> Array:
@@ -39,6 +45,16 @@ def add_at(values: Array, arm: Arm, term: Array | float) -> Array:
     if len(values) < MANY_ARMS:
         return values + one_hot(arm, len(values), term)
     return values.at[arm].add(term, mode="drop", wrap_negative_indices=False)
+
+
+def changed_at(arrays: _Tree, arm: Arm, change: Callable[[_Tree], _Tree]) -> _Tree:
+    """Change one arm's entry in each of several arrays, such as the fields of a state.
+
+    ``change`` takes the entries and returns the new ones. It must work element by element.
+    """
+    is_few = len(jax.tree.leaves(arrays)[0]) < MANY_ARMS
+    new = change(arrays if is_few else jax.tree.map(lambda values: take(values, arm), arrays))
+    return jax.tree.map(lambda values, entry: set_at(values, arm, entry), arrays, new)
 
 
 def take(values: Array, arms: Array) -> Array:

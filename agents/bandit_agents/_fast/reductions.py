@@ -19,8 +19,13 @@ _MOST_ROWS = 12  # with more than 15, XLA would store what it folds before it fo
 
 
 def largest(values: Array) -> Array:
-    """The maximum over the first axis."""
-    return _reduce(jnp.maximum, values)
+    """The maximum over the first axis, which must hold no NaN."""
+    return _reduce(larger, values)
+
+
+def larger(first: Array, second: Array) -> Array:
+    """``jnp.maximum``, without its slow search for NaN."""
+    return jnp.where(first > second, first, second)
 
 
 def total(values: Array) -> Array:

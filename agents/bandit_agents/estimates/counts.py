@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from bandit_agents.estimates.sums import Sum
-from bandit_agents.ops import add_at, largest, set_at, total, value_at
+from bandit_agents.ops import add_at, changed_at, largest, total, value_at
 from bandit_agents.protocol import Arm, Reward, Spec
 
 
@@ -40,8 +40,12 @@ class Counts(NamedTuple):
 
         A step from an infinite initial value gives NaN. The arm then keeps its first reward.
         """
-        new_sum = value_at(self.pulls, arm) * mean
-        return self._replace(sums=set_at(self.sums, jnp.where(jnp.isnan(mean), -1, arm), new_sum))
+
+        def change(entries: tuple[Array, Array]) -> tuple[Array, Array]:
+            pulls, old_sum = entries
+            return pulls, jnp.where(jnp.isnan(mean), old_sum, pulls * mean)
+
+        return self._replace(sums=changed_at((self.pulls, self.sums), arm, change)[1])
 
     def with_pending(self, pending: Array) -> "Counts":
         """The counts as if each pending pull had paid its arm's mean so far."""

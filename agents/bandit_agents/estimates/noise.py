@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from bandit_agents.estimates.sums import Sum
-from bandit_agents.ops import add_at, largest, set_at, total, value_at
+from bandit_agents.ops import changed_at, largest, total
 from bandit_agents.protocol import Arm, Reward, Spec
 
 
@@ -27,9 +27,11 @@ class Noise(NamedTuple):
         return cls(pulls, pulls.astype(jnp.float32), Sum.start(pulls, spec))
 
     def add(self, arm: Arm, reward: Reward) -> "Noise":
-        jump = jnp.where(value_at(self.pulls, arm) > 0, reward - value_at(self.latest, arm), 0)
-        squares = self.squares.plus_at(arm, jump**2 / 2)
-        return Noise(add_at(self.pulls, arm, 1), set_at(self.latest, arm, reward), squares)
+        def with_reward(own: Noise) -> Noise:
+            jump = jnp.where(own.pulls > 0, reward - own.latest, 0)
+            return Noise(own.pulls + 1, reward, own.squares.plus(jump**2 / 2))
+
+        return changed_at(self, arm, with_reward)
 
     @property
     def std(self) -> Array:

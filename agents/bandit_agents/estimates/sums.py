@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents.ops import add_at, set_at, value_at
+from bandit_agents.ops import add_at, changed_at
 from bandit_agents.protocol import Arm, Spec
 
 #: Up to this many steps a plain float32 sum is exact for clicks, and close for fractions of them.
@@ -43,8 +43,7 @@ class Sum(NamedTuple):
         """Add ``term`` to one arm's sum, where ``value`` holds a sum for each arm."""
         if self.rounding is None:
             return Sum(add_at(self.value, arm, term), None)
-        new = Sum(value_at(self.value, arm), value_at(self.rounding, arm)).plus(term)
-        return jax.tree.map(lambda whole, entry: set_at(whole, arm, entry), self, new)
+        return changed_at(self, arm, lambda own: own.plus(term))
 
     def replaced_if(self, condition: Array, value: Array) -> "Sum":
         rounding = None if self.rounding is None else jnp.where(condition, 0, self.rounding)

@@ -13,7 +13,6 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, Var, jaxpr_as_fun, jaxp
 from bandit_agents._fast.batching import (
     Value,
     evaluate,
-    pin_layout,
     varying,
     varying_in_loop,
 )
@@ -137,7 +136,7 @@ class Program:
     def _stored(self, state: list[Value], runs: int) -> list[Array]:
         leaves = zip(state, self._varies, jax.tree.leaves(self.one_run), strict=True)
         return [
-            pin_layout(leaf.for_each(runs)) if varies else jnp.asarray(leaf.array, like.dtype)
+            leaf.for_each(runs) if varies else jnp.asarray(leaf.array, like.dtype)
             for leaf, varies, like in leaves
         ]
 
