@@ -121,7 +121,9 @@ def no_packing() -> None:
 
 def no_click_packing() -> None:
     original = scoring.Scored.__init__
-    scoring.Scored.__init__ = lambda self, checked, _, clicks: original(self, checked, False, clicks)
+    scoring.Scored.__init__ = lambda self, checked, _, clicks: original(
+        self, checked, False, clicks
+    )
 
 
 class Trick(NamedTuple):
@@ -255,4 +257,6 @@ if __name__ == "__main__":
         if given.only in trick.name:
             kept = seconds_in_a_new_process(number)
             without = seconds_in_a_new_process(number, "--without")
-            print(f"| {trick.name} | {trick.job} | {without:.1f} | {without / kept:.2f} |", flush=True)
+            print(
+                f"| {trick.name} | {trick.job} | {without:.1f} | {without / kept:.2f} |", flush=True
+            )

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.saving import writing
+from bandit_agents.saving import check_archive_path, writing
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Format:
         self, path: str | os.PathLike[str], header: dict[str, Any], arrays: dict[str, Any]
     ) -> None:
         text = json.dumps({"format": self.name, "version": self.version} | header)
+        check_archive_path(path)
         with writing(path) as file:
             np.savez(file, header=text, **arrays)
 

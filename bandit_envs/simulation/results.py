@@ -9,7 +9,6 @@ import numpy as np
 
 from bandit_agents.archives import Format
 from bandit_agents.naming import unused_name
-from bandit_agents.saving import check_archive_path
 from bandit_envs.look import notebooks
 from bandit_envs.look.files import write_page
 from bandit_envs.simulation.description import Description
@@ -169,7 +168,6 @@ class Results(Mapping[str, AgentResults]):
 
         A file that is there is replaced only if it was saved in this way, or ends in ``.npz``.
         """
-        check_archive_path(path)
         header = {
             "env": dataclasses.asdict(self.env),
             "agents": [{"name": name, "visitors": each.visitors} for name, each in self.items()],

@@ -69,11 +69,11 @@ def test_the_samples_still_open(name, version):
 
 @pytest.mark.parametrize("ending", ["npz", "pickle"])
 def test_version_1_keeps_fading_estimates_and_pending_pulls(ending):
-    """On normal rewards, it learned 8, 4 and 2 for arm 0 and 3 for arm 1, and awaits arms 2, 0."""
+    """It has learned 8, 4 and 2 for arm 0 and 3 for arm 1, and awaits arm 2 twice."""
     path, agent = SAMPLES / f"steppers_version_1/fading.{ending}", agents.UCB1(0.1, step_size=0.5)
     stepper = Stepper.load(path, agent) if ending == "npz" else pickle.loads(path.read_bytes())
     assert agent.belief(stepper.state, None)["estimate"].tolist() == [4, 3, np.inf]
-    assert stepper.act() == 2  # it would be arm 0 if the pending pulls were lost
+    assert [stepper.act() for _ in range(3)] == [2, 0, 2]  # as version 1 went on
     stepper.update(None, 0, 10)
     assert agent.belief(stepper.state, None)["estimate"].tolist() == [7, 3, np.inf]
 

@@ -174,7 +174,7 @@ def test_a_long_lived_process_lets_old_programs_go(python):
                     jax.vmap(lambda key: rollout(agent, *made, key).rewards)(keys)
                     Stepper(agent, 2, horizon).act()
                     for engine in ("plain", "tuned"):
-                        compare("BernoulliBandit-v0", [agent], runs=2, horizon=horizon, engine=engine)
+                        compare(made[0].problem, [agent], runs=2, engine=engine)
             gc.collect()
             return pathlib.Path("/proc/self/maps").read_text().count("\\n")
 

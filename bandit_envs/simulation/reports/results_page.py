@@ -24,7 +24,10 @@ def results_page(results: Any, command: str | None) -> str:
         "Regret is the reward that an agent is expected to lose against the best arm. "
         "“Optimal” is the share of pulls that went to the best arm."
     ] * results.has_regret
-    meanings += ["“Too close” means that a t-test at 5% cannot tell the agent from the best."]
+    meanings += [
+        "“Too close” means that a t-test at 5%, corrected for the number of agents, cannot tell "
+        "the agent from the best."
+    ]
     best = {str(row[0]) for row in table.rows[:_MOST_LINES]}
     agents = {name: agent for name, agent in results.items() if name in best}
     kinds = ["regret", "optimal", "reward"] if results.has_regret else ["reward"]
