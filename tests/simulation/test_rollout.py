@@ -139,7 +139,7 @@ def test_the_gradient_of_many_runs():
 
 
 def test_a_custom_gradient_holds_under_vmap(easy):
-    rounded = jax.custom_jvp(jnp.round)
+    rounded = jax.custom_jvp(lambda x: jnp.round(x))
     rounded.defjvp(lambda x, dx: (jnp.round(x[0]), dx[0]))
 
     class Rounds(agents.Random):
