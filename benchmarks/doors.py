@@ -27,7 +27,7 @@ from overheads import NumpyUCB1
 from timing import best_times, speed_ratio
 
 import bandit_envs.functional  # noqa: F401
-from bandit_agents import AGENTS, Stepper
+from bandit_agents import AGENTS, Spec, Stepper
 from bandit_envs.experiments import compare, rollout, sweep, watch
 from bandit_envs.problems import make_problem
 from bandit_envs.simulation.loading import load_agent
@@ -46,9 +46,12 @@ Row = tuple[str, str, list[float]]
 
 def many_arms() -> Iterator[Row]:
     """Each row has 300, 1,000 and 10,000 arms, first with 4 runs and then with many."""
+    cases, rows = [(300, 4), (1_000, 4), (10_000, 4), (300, 256), (1_000, 128), (10_000, 32)], []
     for name in (*OTHERS, *TAKE_TURNS):
-        cases = [(300, 4), (1_000, 4), (10_000, 4), (300, 256), (1_000, 128), (10_000, 32)]
-        yield f"many arms: {name}", "NumPy", [_many_arms(name, *case) for case in cases]
+        rows.append([_many_arms(name, *case) for case in cases])
+        yield f"many arms: {name}", "NumPy", rows[-1]
+    mean = np.exp(np.log(rows).mean())
+    yield "many arms: the geometric mean, and the least", "NumPy", [mean, np.min(rows)]
 
 
 def _many_arms(name: str, arms: int, runs: int) -> float:
@@ -146,18 +149,29 @@ def _on_a_vector_env(name: str, runs: int = 1_000, steps: int = 1_000) -> float:
 
 
 def rollouts() -> Iterator[Row]:
-    (env, params), key = gymnax.make(THUMBNAILS), jax.random.key(0)
-    keys, again, summed, whole = jax.random.split(key, 1_000), [], [], []
+    (env, params), key = gymnax.make(THUMBNAILS, horizon=2_000), jax.random.key(0)
+    keys, again, many = jax.random.split(key, 1_000), [], []
     for agent in (AGENTS[name]() for name in THREE):
-        play = partial(rollout, agent, env, params)
-        again.append(speed_ratio(_waiting(play, key), _waiting(jax.jit(play), key), 9))
-        race = partial(compare, THUMBNAILS, [agent], progress=False)
-        regret = jax.jit(jax.vmap(lambda key, play=play: play(key).regret.sum()))
-        summed.append(speed_ratio(_waiting(regret, keys), race, 5))
-        whole.append(speed_ratio(_waiting(jax.vmap(play), keys), race))
-    yield "`rollout`, called again", "the same under jit", again
-    yield "`rollout` under jit and vmap, for the regret", "`compare`", summed
-    yield "`rollout` under vmap, for every step", "`compare`", whole
+        play, by_hand = partial(rollout, agent, env, params), partial(_scan, agent, env, params)
+        again.append(speed_ratio(_waiting(play, key), _waiting(jax.jit(by_hand), key), 9))
+        ours, theirs = (_waiting(jax.jit(jax.vmap(each)), keys) for each in (play, by_hand))
+        many.append(speed_ratio(ours, theirs, 5))
+    yield "`rollout`, one run", "a plain `scan` of the same agent", again
+    yield "`rollout` under jit and vmap, 1,000 runs", "a plain `vmap` and `scan`", many
+
+
+def _scan(agent: Any, env: Any, params: Any, key: Any) -> Any:
+    def step(before: Any, key: Any) -> Any:
+        (obs, env_state, state), (agent_key, env_key) = before, jax.random.split(key)
+        arm = agent.act(agent_key, state, obs)
+        next_obs, env_state, reward, _, info = env.step_env(env_key, env_state, arm, params)
+        after = next_obs, env_state, agent.update(state, obs, arm, reward)
+        return after, (obs, arm, reward, info["regret"])
+
+    steps = params.max_steps_in_episode
+    agent_key, env_key, key = jax.random.split(key, 3)
+    first = *env.reset_env(env_key, params), agent.init(agent_key, Spec(env.num_actions, steps))
+    return jax.lax.scan(step, first, jax.random.split(key, steps))[1]
 
 
 def _waiting(function: Callable[[Any], Any], argument: Any) -> Callable[[], Any]:
@@ -195,12 +209,7 @@ def python_agents(runs: int = 200) -> Iterator[Row]:
     yield "a Python agent, with one worker and two", "a bare loop", ratios
 
 
-def engine() -> Iterator[Row]:
-    races = [partial(compare, THUMBNAILS, [AGENTS[name]()], progress=False) for name in THREE]
-    races.append(partial(compare, THUMBNAILS, progress=False))
-    ratios = [speed_ratio(partial(race, horizon=1_000), race, 15) / 10 for race in races]
-    yield "`compare` with 1,000 steps; last, the default seven", "its speed with 10,000", ratios
-
+def sweeps() -> Iterator[Row]:
     grid = {"epsilon": np.linspace(0.01, 0.3, 10).tolist()}
     ours = partial(sweep, THUMBNAILS, AGENTS[THREE[0]](), grid, runs=200, horizon=2_000)
     theirs = partial(with_numpy.run, Work(THREE[0], RATES, None, 2_000, 10 * 200))
@@ -270,7 +279,7 @@ def commands() -> Iterator[Row]:
             yield f"`bandit-envs {name}`, 10³ and 10⁶ rows", "a mean in pandas", found
 
 
-GROUPS = (many_arms, stepper, rollouts, python_agents, engine, watching, native, commands)
+GROUPS = (many_arms, stepper, rollouts, python_agents, sweeps, watching, native, commands)
 
 if __name__ == "__main__":
     groups = {group.__name__: group for group in GROUPS}

@@ -86,7 +86,7 @@ def test_a_repeat_run_skips_compilation_and_a_damaged_cache_is_replaced(python, 
         return table, int(compilations)
 
     table, compilations = run()
-    assert (table[-1], compilations) == ("False", 4)
+    assert (table[-1], compilations) == ("False", 5)  # two an agent, and a trial of the options
     cut_short, changed = tmp_path.rglob("*.program")
     cut_short.write_bytes(cut_short.read_bytes()[:1000])
     changed.write_bytes(changed.read_bytes()[:-200] + bytes(100) + changed.read_bytes()[-100:])
@@ -172,7 +172,6 @@ def test_the_cache_never_runs_an_older_version_of_a_users_agent(command, tmp_pat
         "import helper\n"
         "from bandit_agents import Random\n"
         "class Mine(Random):\n"
-        "    self_contained = True\n"
         "    def act(self, key, state, obs): return helper.arm()\n"
     )
     for arm, share in (("0", "0.0%"), ("2 + 2", "100.0%"), ("2 + 2", "100.0%")):

@@ -36,7 +36,7 @@ def run_compiled(jobs: Sequence[Job], engine: str, seed: int, tracker: Tracker) 
 
 def _run_tuned(jobs: Sequence[Job], seed: int, tracker: Tracker) -> tuple[list[Job], str | None]:
     """Run the jobs on the tuned engine. Return those it could not trace or compile, and why."""
-    from bandit_envs.simulation.engine._fast.compiling import shared, worker_count
+    from bandit_envs.simulation.engine._fast.compiling import worker_count
     from bandit_envs.simulation.engine._fast.runner import Runner
 
     failures: dict[int, Exception] = {}
@@ -57,7 +57,7 @@ def _run_tuned(jobs: Sequence[Job], seed: int, tracker: Tracker) -> tuple[list[J
         if index not in failures:
             chunk()
 
-    parameters = shared(jobs[0][0].parameters)  # one copy of the env's tables serves every agent
+    parameters = jax.device_put(jobs[0][0].parameters)  # one copy of its tables for every agent
     for index, (simulation, tally) in enumerate(jobs):
         simulation = simulation._replace(parameters=parameters)
         if runner := attempt(index, partial(Runner, simulation, seed, tally, tracker.report)):

@@ -31,13 +31,14 @@ class FreshEnv:
     """Makes a new Gymnasium env for each run, and resets it whenever an episode ends."""
 
     def __init__(self, make: Callable[[], gym.Env[Any, Any]]) -> None:
-        self._make = make
-        self.env: Any = None
+        self._make, self._is_used = make, False
+        self.env: Any = make()
 
     def reset(self, seed: int) -> Any:
-        self.close()
-        self.env = self._make()  # a wrapper or an env may remember its earlier episodes
-        self._first_action = int(self.env.action_space.start)
+        if self._is_used:  # a wrapper or an env may remember its earlier episodes
+            self.env.close()
+            self.env = self._make()
+        self._is_used, self._first_action = True, int(self.env.action_space.start)
         return _copied(self.env.reset(seed=seed)[0])
 
     def step(self, arm: int) -> tuple[Any, float, float]:
@@ -48,9 +49,7 @@ class FreshEnv:
         return _copied(obs), _number(reward), regret
 
     def close(self) -> None:
-        if self.env is not None:
-            self.env.close()
-        self.env = None
+        self.env.close()
 
 
 class EnvGroup:

@@ -58,7 +58,7 @@ def _program(simulation: Simulation, runs: int) -> _Program:
         return _Program(jax.jit(starts), jax.jit(advances))
 
     code = simulation.code
-    return reused(("plain", code, runs) if code.is_reusable else None, build)
+    return reused(("plain", code, runs) if code.identity else None, build)
 
 
 def _steps(program: _Program, simulation: Simulation, seed: int, runs: range) -> Iterator[Steps]:

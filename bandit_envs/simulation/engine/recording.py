@@ -1,6 +1,7 @@
 """One run of an agent, with what it believed at some of the steps. `watch` draws these."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -8,17 +9,16 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from bandit_agents.errors import AgentError, explained, needs_unit_rewards, require_unit_rewards
+from bandit_agents.errors import AgentError, explained
 from bandit_agents.forms import is_jax_agent
 from bandit_agents.protocol import Spec
 from bandit_agents.running import spaces
 from bandit_agents.running.batched import in_batches
 from bandit_agents.running.loop import Game, Steps
-from bandit_agents.running.planner import Planner
-from bandit_agents.running.plans import Plans
 from bandit_agents.running.python_player import PythonPlayer
 from bandit_agents.running.reuse import key_of, reused
-from bandit_agents.running.seeds import key_words, run_seeds
+from bandit_agents.running.seeds import run_seeds
+from bandit_agents.running.stepper import Stepper
 from bandit_envs.simulation.engine.host_envs import FreshEnv
 from bandit_envs.simulation.engine.progress import Report
 from bandit_envs.text import unknown
@@ -52,13 +52,11 @@ class Recorder(NamedTuple):
 
     def record(self, agent: Any, name: str, steps: Sequence[int], report: Report) -> list[Frame]:
         """Play until the last of these increasing steps, and keep a frame of each."""
-        agent_seed, visitors = (
-            run_seeds(self.seed, use, range(1))[0] for use in ("agent", "visitors")
-        )
+        visitors = run_seeds(self.seed, "visitors", range(1)).item()
         frames, sums = [], _Sums(self.spec.num_arms, name)
         with contextlib.closing(self.new_env()) as env:
-            player = self._player(agent, name, agent_seed, env)
-            game = Game(player, env, int(visitors))
+            player = self._player(agent, name, env)
+            game = Game(player, env, visitors)
             for before, step in itertools.pairwise([0, *steps]):
                 for block in game.play(step - 1 - before):
                     sums.add(block)
@@ -70,11 +68,17 @@ class Recorder(NamedTuple):
                 report(step - before)
         return frames
 
-    def _player(self, agent: Any, name: str, seed: np.ndarray, env: Any) -> Any:
+    def _player(self, agent: Any, name: str, env: Any) -> "_PythonPlayer | _JaxPlayer":
         spec = self.spec
-        if is_jax_agent(agent):
-            return _JaxPlayer(in_batches(agent, self.batch), name, spec, seed, env)
-        return _PythonPlayer(agent, name, spec.num_arms, spec.horizon, self.batch, int(seed))
+        if not is_jax_agent(agent):
+            seed = run_seeds(self.seed, "agent", range(1)).item()
+            return _PythonPlayer(agent, name, spec.num_arms, spec.horizon, self.batch, seed)
+        stand_in: Any = spaces.stand_in_env(spec.num_arms, spec.obs_shape)
+        stand_in.reward_range = spec.reward_range
+        if isinstance(env, FreshEnv):
+            stand_in.observation_space = env.env.observation_space
+        agent = in_batches(agent, self.batch)
+        return _JaxPlayer(agent, stand_in, spec.horizon, seed=self.seed, name=name)
 
 
 class _Sums:
@@ -105,29 +109,14 @@ class _PythonPlayer(PythonPlayer):
         return belief
 
 
-class _JaxPlayer:
-    def __init__(self, agent: Any, name: str, spec: Spec, seed: np.ndarray, env: Any) -> None:
-        self._run = Planner(Plans.of(agent, name, spec), key_words(seed))
-        self._believe = reused(key_of(_believer, agent, name), lambda: _believer(agent, name))
-        self._agent, self._obs_shape, self._env = agent, spec.obs_shape, env
-        self._checks_rewards = needs_unit_rewards(agent)
-
+class _JaxPlayer(Stepper):
     def belief(self, obs: Any) -> Any:
-        return self._believe(self._run.state, self._as_array(obs).reshape(self._obs_shape))
+        return self._believe(self.state, self._inputs.observation(obs))
 
-    def act(self, obs: Any) -> int:
-        self._seen = self._as_array(obs).tobytes()
-        return self._run.act(self._seen)
-
-    def update(self, obs: Any, arm: int, reward: float) -> None:
-        if self._checks_rewards and not 0 <= reward <= 1:
-            require_unit_rewards(self._agent, (reward, reward))
-        self._run.update(self._seen, arm, reward)
-
-    def _as_array(self, obs: Any) -> np.ndarray:
-        if isinstance(self._env, FreshEnv):
-            return spaces.as_array(self._env.env.observation_space, obs)
-        return obs
+    @functools.cached_property
+    def _believe(self) -> Callable[[Any, Any], Any]:
+        agent, name = self._agent, self.name
+        return reused(key_of(_believer, agent, name), lambda: _believer(agent, name))
 
 
 def _believer(agent: Any, name: str) -> Callable[[Any, Any], Any]:

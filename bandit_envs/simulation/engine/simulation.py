@@ -20,8 +20,8 @@ from bandit_envs.simulation.engine.jax_envs import ProblemEnv
 class Code:
     """The part of a simulation that is compiled. JAX compiles once for equal `Code` objects."""
 
-    identity: Hashable
-    is_reusable: bool = dataclasses.field(compare=False)  # if False, this Code equals no other
+    #: None if some of the code is a user's. It may have changed, so no program of it is reused.
+    identity: Hashable | None
     build: Callable[..., tuple[Checked, JaxEnv]] = dataclasses.field(compare=False)
 
 
@@ -39,8 +39,7 @@ class Simulation(NamedTuple):
 def simulation_of(agent: Agent, name: str, env: JaxEnv) -> Simulation:
     """Split an agent and an env into a `Simulation`.
 
-    Only a built-in agent is split. Any other runs as it is, and its floats stay Python
-    floats.
+    Only a built-in agent is split. Any other runs as it is, and its floats stay Python floats.
     """
     is_ours = is_built_in(agent)
     if not is_ours:
@@ -64,6 +63,5 @@ def simulation_of(agent: Agent, name: str, env: JaxEnv) -> Simulation:
         )
         return Checked(built if is_ours else agent, name), filled
 
-    is_reusable = is_ours and structure is not None
-    identity = (tree, others, structure) if is_reusable else object()
-    return Simulation(settings, parameters, Code(identity, is_reusable, build))
+    identity = (tree, others, structure) if is_ours and structure else None
+    return Simulation(settings, parameters, Code(identity, build))

@@ -197,7 +197,8 @@ def test_a_users_floats_and_arrays_change_without_compiling(compilations, sees_a
     assert sees_a_compilation()
 
 
-def test_a_subclass_of_a_built_in_agent_may_read_a_changed_global():
+@pytest.mark.parametrize("engine", ["tuned", "plain"])
+def test_a_subclass_of_a_built_in_agent_may_read_a_changed_global(engine):
     chosen = [0]
 
     class Mine(UCB1):
@@ -209,7 +210,8 @@ def test_a_subclass_of_a_built_in_agent_may_read_a_changed_global():
 
     for chosen[0] in (1, 2):
         for agent in (Mine(), Batched(Mine(), 2)):
-            assert compare(CERTAIN, {"": agent}, runs=2)[""].pulls[0, chosen[0]] == STEPS
+            pulls = compare(CERTAIN, {"": agent}, runs=2, engine=engine)[""].pulls
+            assert pulls[0, chosen[0]] == STEPS
 
 
 def test_jaxs_other_layout_of_random_bits():

@@ -6,7 +6,6 @@ An entry is machine code in a pickle, so nobody else should be able to write to 
 
 import functools
 import hashlib
-import io
 import logging
 import os
 import pickle
@@ -14,7 +13,6 @@ import platform
 import sys
 import zlib
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
 import equinox
@@ -26,28 +24,18 @@ from bandit_agents.saving import writing
 
 _FOLDER = "BANDIT_ENVS_CACHE_DIR"
 _MOST_ENTRIES = 200
-#: The packages whose code a key may name. A change to any of them either changes `_versions`, or
-#: cannot change a program.
-_KNOWN = {"bandit_agents", "bandit_envs", "builtins", "equinox", "jax", "jaxlib", "numpy"}
-
 _log = logging.getLogger("bandit_envs")
 
 
-def is_on() -> bool:
-    """Whether the cache is in use. It is off with several devices, or if JAX's own cache is on."""
-    uses_jaxs_cache = bool(jax.config.values["jax_compilation_cache_dir"])
-    return bool(os.environ.get(_FOLDER)) and jax.local_device_count() == 1 and not uses_jaxs_cache
-
-
 def path_for(key: Any) -> Path | None:
-    """Return the key's file, or None if the cache is off or the key's code may change unseen."""
-    if not is_on():
+    """Return the file for a key of plain values, or None if there is no key or the cache is off.
+
+    It is off with several devices, or if JAX's own cache is on.
+    """
+    folder, jaxs_cache = os.environ.get(_FOLDER), jax.config.values["jax_compilation_cache_dir"]
+    if key is None or not folder or jaxs_cache or jax.local_device_count() > 1:
         return None
-    try:
-        _OnlyKnownCode(file := io.BytesIO()).dump((key, _versions()))
-    except (pickle.PicklingError, TypeError):
-        return None
-    return Path(os.environ[_FOLDER], f"{hashlib.sha256(file.getvalue()).hexdigest()}.program")
+    return Path(folder, f"{hashlib.sha256(f'{key!r}{_versions()}'.encode()).hexdigest()}.program")
 
 
 def load(path: Path | None) -> Any:
@@ -93,17 +81,3 @@ def _cpu_features() -> str:
         return f"{platform.node()} {platform.processor()}"
     lines = details.read_text().splitlines()
     return next((line for line in lines if line.startswith(("flags", "Features"))), platform.node())
-
-
-class _OnlyKnownCode(pickle.Pickler):
-    def __init__(self, file: io.BytesIO) -> None:
-        super().__init__(file)
-        self.fast = True  # with no memo, equal values give equal bytes
-
-    def reducer_override(self, value: Any) -> Any:
-        is_code = isinstance(value, type | FunctionType)
-        is_unknown = is_code and str(value.__module__).partition(".")[0] not in _KNOWN
-        # a bare object marks a program that equals no other
-        if is_unknown or type(value) is object:
-            raise pickle.PicklingError(value)
-        return NotImplemented

@@ -1,6 +1,5 @@
 """A simulation as two functions to compile: start a chunk of runs, and advance it."""
 
-import functools
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
@@ -82,18 +81,18 @@ class Program:
         """Whether a step computes arrays of size ``arms``, and does not just look up entries."""
         return _makes_array_of(arms, self._step.jaxpr)
 
-    @functools.cached_property
-    def digest(self) -> Hashable:
-        """A hash of what it computes.
+    @property
+    def identity(self) -> Hashable | None:
+        """A hash of what it computes, or None if that cannot be told.
 
         An object can change an attribute, or read a global that a notebook has changed since, so
-        its identity does not say whether an earlier compilation still holds.
+        its class does not say whether an earlier compilation still holds.
         """
         digests = []
         for traced in (self._start, self._step):
             shapes = (jax.ShapeDtypeStruct(x.shape, x.dtype) for x in traced.in_avals)  # type: ignore[attr-defined]
             digests.append(digest_of(jaxpr_as_fun(traced), *shapes))
-        return tuple(digests) if all(digests) else object()
+        return (*digests, self.layout) if all(digests) else None
 
     def start(self, inputs: list[Any], words: list[Array]) -> list[Array]:
         runs = len(words[0])

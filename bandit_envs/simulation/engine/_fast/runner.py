@@ -11,7 +11,7 @@ import numpy as np
 from bandit_agents.checks.tracing import has_nan
 from bandit_agents.errors import AgentError, nan_in_state
 from bandit_envs.simulation.engine import plain
-from bandit_envs.simulation.engine._fast.compiling import compiled, shared
+from bandit_envs.simulation.engine._fast.compiling import compiled
 from bandit_envs.simulation.engine.progress import Report
 from bandit_envs.simulation.engine.simulation import Simulation
 from bandit_envs.simulation.engine.tally import Tally
@@ -26,7 +26,7 @@ class Runner:
         self._simulation = simulation
         self._seed, self._tally, self._report = seed, tally, report
         self.program, inputs = compiled(simulation, tally)
-        self._inputs = shared(inputs)
+        self._inputs = jax.device_put(inputs)
         self._stride = _FIRST_CALL_BYTES // (self.program.state_bytes * self.program.width) + 1
 
     def chunks(self) -> list[Callable[[], None]]:
@@ -38,15 +38,14 @@ class Runner:
         program, tally = self.program, self._tally
         advance = program.stage("advance")
         # A short chunk is filled up with copies of its last run, which can add no new fault.
-        lanes = np.minimum(np.arange(program.width), len(chunk) - 1).reshape(program.devices, -1)
+        lanes = np.minimum(np.arange(program.width), len(chunk) - 1)
         words = list(np.concatenate(plain.words_of(self._seed, chunk))[:, lanes])
         start = functools.partial(program.stage("start"), self._inputs, words)
         state = start()
 
         def on_host(array: Any) -> np.ndarray:
-            """The devices' rows joined, without the runs that only fill the chunk."""
-            rows = np.asarray(array)
-            return (rows[0] if len(rows) == 1 else np.concatenate(rows, axis=-1))[..., : len(chunk)]
+            """Leave out the runs that only fill the chunk."""
+            return np.asarray(array)[..., : len(chunk)]
 
         def with_nan(state: list[Any]) -> set[str]:
             return {path for path, place in program.layout.agent if has_nan(state[place])}
