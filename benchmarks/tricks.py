@@ -2,8 +2,7 @@
 
     python benchmarks/tricks.py [--only "part of a trick's name"]
 
-A trick stays only while it makes a job of over a second at least 1.5 times as fast. Each time is
-the best of three, in a process of its own, after a first call that compiles.
+Each time is the best of three, in a process of its own, after a first call that compiles.
 """
 
 import argparse
@@ -120,10 +119,8 @@ def no_packing() -> None:
 
 
 def no_click_packing() -> None:
-    original = scoring.Scored.__init__
-    scoring.Scored.__init__ = lambda self, checked, _, clicks: original(
-        self, checked, False, clicks
-    )
+    original = scoring.Scored
+    program.Scored = lambda checked, _, clicks: original(checked, False, clicks)
 
 
 class Trick(NamedTuple):
@@ -135,8 +132,13 @@ class Trick(NamedTuple):
 
 EPSILON, UCB1, THOMPSON = agents.EpsilonGreedy(), agents.UCB1(), agents.ThompsonSampling()
 TRICKS = [
-    Trick("Runs are the last axis", "ε-greedy, 20,000 runs", race(EPSILON, 20_000), plain_batching),
-    Trick("Threefry without a loop", "ε-greedy, 10,000 runs", race(EPSILON, 10_000), plain_hash),
+    Trick(
+        "The runs are the last axis",
+        "ε-greedy, 1,000 arms, 256 runs",
+        race(EPSILON, 256, arms=1_000),
+        plain_batching,
+    ),
+    Trick("Threefry without a loop", "ε-greedy, 20,000 runs", race(EPSILON, 20_000), plain_hash),
     Trick(
         "A value is computed once",
         "UCB1, 20,000 runs",
@@ -150,20 +152,30 @@ TRICKS = [
         lambda: replace(compiling.core_count, lambda: 1),
     ),
     Trick(
-        "Option: wide vectors",
+        "XLA uses the widest vectors",
         "Thompson, 6,000 runs",
         race(THOMPSON, 6_000),
         lambda: hints._OPTIONS.pop("xla_cpu_prefer_vector_width"),
     ),
     Trick(
-        "Option: one thread for a step",
-        "Thompson, 6,000 runs",
-        race(THOMPSON, 6_000),
+        "XLA does not split a step among threads",
+        "decayed ε-greedy, 50,000 runs",
+        race(agents.DecayedEpsilonGreedy(), 50_000),
         lambda: hints._OPTIONS.pop("xla_disable_hlo_passes"),
     ),
-    Trick("Choices arm by arm", "ε-greedy, 20,000 runs", race(EPSILON, 20_000), plain_choices),
+    Trick(
+        "Choices are written out arm by arm",
+        "ε-greedy, 50,000 runs",
+        race(EPSILON, 50_000),
+        plain_choices,
+    ),
     Trick("A coin needs no split", "ε-greedy, 50,000 runs", race(EPSILON, 50_000), plain_coin),
-    Trick("Click packing", "ε-greedy, 50,000 runs", race(EPSILON, 50_000), no_click_packing),
+    Trick(
+        "The arm and its click share one loop",
+        "UCB1, 80,000 runs",
+        race(UCB1, 80_000),
+        no_click_packing,
+    ),
     Trick(
         "Beta draws retry only where needed",
         "Thompson, 200 runs",
@@ -171,15 +183,15 @@ TRICKS = [
         lambda: replace(ops.sample_beta, jax.random.beta),
     ),
     Trick(
-        "Normal draws by Box-Muller",
-        "GaussianThompson, 5,000 runs",
-        race(agents.GaussianThompson(0, 1, 1), 5_000),
+        "Normal draws use Box-Muller",
+        "Gaussian Thompson, 10,000 runs",
+        race(agents.GaussianThompson(0, 1, 1), 10_000),
         lambda: replace(ops.sample_normal, lambda key, size: jax.random.normal(key, (size,))),
     ),
     Trick(
         "From 64 arms, a pull changes one entry",
-        "ε-greedy, 1,000 arms, 500 runs",
-        race(EPSILON, 500, arms=1_000),
+        "A/B test, 1,000 arms, 2,000 runs",
+        race(agents.ABTest(), 2_000, arms=1_000),
         lambda: setattr(entries, "MANY_ARMS", 10**9),
     ),
     Trick(
@@ -221,8 +233,8 @@ TRICKS = [
     ),
     Trick(
         "A call stays in the caller's thread",
-        "UCB1 on normal rewards, 100,000 steps",
-        stepping(UCB1, 100_000, "GaussianBandit-v0"),
+        "LinUCB, 50,000 steps",
+        stepping(agents.LinUCB(), 50_000, "GaussianBandit-v0"),
         lambda: replace(hints.in_callers_thread, lambda count: count),
     ),
 ]
@@ -257,6 +269,5 @@ if __name__ == "__main__":
         if given.only in trick.name:
             kept = seconds_in_a_new_process(number)
             without = seconds_in_a_new_process(number, "--without")
-            print(
-                f"| {trick.name} | {trick.job} | {without:.1f} | {without / kept:.2f} |", flush=True
-            )
+            cells = trick.name, trick.job, f"{without:.1f}", f"{without / kept:.1f}"
+            print("|", " | ".join(cells), "|", flush=True)

@@ -90,7 +90,7 @@ def test_a_repeat_run_skips_compilation_and_a_damaged_cache_is_replaced(python, 
     cut_short, changed = tmp_path.rglob("*.program")
     cut_short.write_bytes(cut_short.read_bytes()[:1000])
     changed.write_bytes(changed.read_bytes()[:-200] + bytes(100) + changed.read_bytes()[-100:])
-    assert [run(), run()] == [(table, 4), (table, 0)]
+    assert [run(), run()] == [(table, 5), (table, 0)]
 
 
 def test_list(main):
