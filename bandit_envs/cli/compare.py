@@ -50,7 +50,7 @@ def compare(
 
     with output.prints_aside():
         options = experiment.env_options(settings or [], data=data)
-        environment = environment_of(env, dict(options), horizon)
+        environment = environment_of(env, dict(options), horizon, with_fingerprint=False)
         if plot:
             from bandit_envs.simulation.reports.plots import check_plot
 

@@ -47,7 +47,7 @@ def watch(
 
     with output.prints_aside():
         options = experiment.env_options(settings or [], data=data)
-        environment = environment_of(env, dict(options), horizon)
+        environment = environment_of(env, dict(options), horizon, with_fingerprint=False)
         if environment.problem and environment.problem.report:
             output.note(environment.problem.report)
         if step is not None:

@@ -11,7 +11,7 @@ class Description:
     name: str
     labels: tuple[str, ...]
     horizon: int
-    fingerprint: str  # differs where the options or the data do
+    fingerprint: str = ""  # differs where the options or the data do
     origin: str = ""  # where the numbers come from
     bernoulli_rates: tuple[float, ...] | None = None  # if every pull is an independent click
     rewards_are_wrapped: bool = False  # if so, regret is that of the env inside the wrappers

@@ -24,7 +24,7 @@ from bandit_envs.problems.registry import is_problem, look_up
 from bandit_envs.simulation import fingerprints
 from bandit_envs.simulation.description import Description
 from bandit_envs.simulation.engine.host_envs import FreshEnv, ProblemOnHost
-from bandit_envs.simulation.engine.jax_envs import GymnaxEnv, OnHost, ProblemEnv, spec_of
+from bandit_envs.simulation.engine.jax_envs import GymnaxEnv, OnHost, ProblemEnv
 from bandit_envs.text import unknown
 
 _DEFAULT_HORIZON = 1_000  # where an env's episodes have no fixed length, or are one pull
@@ -36,24 +36,31 @@ class Environment:
     description: Description
     spec: Spec
     new_host_env: Callable[[], Any]  # for the loop in Python
+    find_fingerprint: Callable[[], str]  # which may play a trial run
     jax_env: JaxEnv | None = None  # if it can be compiled
     problem: Problem | None = None
 
-    def with_settings(self, *lines: str) -> "Environment":
-        """The same environment, with more lines on how it was set up."""
-        settings = (*self.description.settings, *lines)
-        description = dataclasses.replace(self.description, settings=settings)
+    def described(self, **fields: Any) -> "Environment":
+        """The same environment, with these fields of its description changed."""
+        description = dataclasses.replace(self.description, **fields)
         return dataclasses.replace(self, description=description)
 
 
-def environment_of(env: Any, options: dict[str, Any], horizon: int | None = None) -> Environment:
-    """``env`` is anything that `compare` takes, and ``options`` are its ``env_kwargs``."""
+def environment_of(
+    env: Any, options: dict[str, Any], horizon: int | None = None, *, with_fingerprint: bool = True
+) -> Environment:
+    """``env`` is anything that `compare` takes, and ``options`` are its ``env_kwargs``.
+
+    Only results that may be merged need the fingerprint.
+    """
     lines, environment = option_lines(options), _environment_of(env, options, horizon)
     problem = environment.problem
     if problem and not problem.origin and not isinstance(env, str | Environment):
         # It may have been made with options that we were not told, so list what it holds.
         lines += option_lines({k: v for k, v in problem.parameters.items() if v.size <= 1_000})
-    return environment.with_settings(*lines)
+    fingerprint = environment.find_fingerprint() if with_fingerprint else ""
+    settings = (*environment.description.settings, *lines)
+    return environment.described(settings=settings, fingerprint=fingerprint)
 
 
 def _environment_of(env: Any, options: dict[str, Any], horizon: int | None) -> Environment:
@@ -92,7 +99,7 @@ def shuffled_twin(environment: Environment) -> Environment | None:
     if problem is None or getattr(problem, "shuffle", None) is not False:
         return None
     twin = _from_problem(problem.replace(shuffle=True))
-    return twin.with_settings(*environment.description.settings, "shuffle: True")
+    return twin.described(settings=(*environment.description.settings, "shuffle: True"))
 
 
 def _problem_inside(env: Any) -> Any:
@@ -112,10 +119,11 @@ def _from_problem(problem: Problem) -> Environment:
         horizon=problem.horizon,
         bernoulli_rates=None if rates is None else tuple(rates.tolist()),
         one_order=has_one_order(problem),
-        fingerprint=fingerprints.of_problem(problem),
     )
     new_host_env = functools.partial(ProblemOnHost, problem)
-    return Environment(description, spec_of(problem), new_host_env, ProblemEnv(problem), problem)
+    fingerprint = functools.partial(fingerprints.of_problem, problem)
+    jax_env = ProblemEnv(problem)
+    return Environment(description, jax_env.spec, new_host_env, fingerprint, jax_env, problem)
 
 
 def _from_id(env_id: str, options: dict[str, Any], horizon: int | None) -> Environment:
@@ -160,9 +168,10 @@ def _from_gymnax(
         horizon=jax_env.spec.horizon,
         rewards_are_wrapped=not jax_env.is_bare,
         one_order=isinstance(problem, Problem) and has_one_order(problem),
-        fingerprint=fingerprints.of_gymnax_env(env, params, jax_env),
     )
-    return Environment(description, jax_env.spec, functools.partial(OnHost, jax_env), jax_env)
+    new_host_env = functools.partial(OnHost, jax_env)
+    fingerprint = functools.partial(fingerprints.of_gymnax_env, env, params, jax_env)
+    return Environment(description, jax_env.spec, new_host_env, fingerprint, jax_env)
 
 
 def _from_factory(make: Callable[[], Any], horizon: int | None) -> Environment:
@@ -171,7 +180,7 @@ def _from_factory(make: Callable[[], Any], horizon: int | None) -> Environment:
     except TypeError as error:
         raise ValueError(f"The environment cannot be made with these options: {error}") from error
     if not isinstance(env, gym.Env):
-        return environment_of(env, {}, horizon)
+        return environment_of(env, {}, horizon, with_fingerprint=False)
     another = make()
     if another.unwrapped is env.unwrapped:  # runs side by side would step one and the same env
         return _from_gymnasium(env, functools.partial(_copy_of, env), horizon)
@@ -180,7 +189,7 @@ def _from_factory(make: Callable[[], Any], horizon: int | None) -> Environment:
         are_problems = isinstance(first, Problem) and isinstance(second, Problem)
         # A function that draws a new problem at each call has to be called for each run.
         if are_problems and fingerprints.of_problem(first) == fingerprints.of_problem(second):
-            return environment_of(first, {}, horizon)
+            return environment_of(first, {}, horizon, with_fingerprint=False)
         return _from_gymnasium(env, make, horizon)
 
 
@@ -217,11 +226,11 @@ def _from_gymnasium(
         horizon=horizon,
         rewards_are_wrapped=spaces.may_change_rewards(env),
         one_order=isinstance(problem, Problem) and has_one_order(problem),
-        fingerprint=fingerprints.of_gymnasium_env(make, horizon),
     )
     obs_shape = spaces.array_shape(env.observation_space)
     spec = Spec(num_arms, horizon, obs_shape, spaces.stated_reward_range(env))
-    return Environment(description, spec, functools.partial(FreshEnv, make))
+    fingerprint = functools.partial(fingerprints.of_gymnasium_env, make, spec)
+    return Environment(description, spec, functools.partial(FreshEnv, make), fingerprint)
 
 
 def _episode_length(make: Callable[[], gym.Env[Any, Any]]) -> int:

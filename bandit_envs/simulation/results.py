@@ -73,7 +73,8 @@ class Results(Mapping[str, AgentResults]):
             raise ValueError(
                 f"Cannot merge results of {one_line(self.env.name)} with other options or data, "
                 "or with other wrappers or code. An env that does not repeat its run for the same "
-                "seed also counts as different. Race these agents in one call of compare."
+                "seed, or that raises an error at some arm, also counts as different. Race these "
+                "agents in one call of compare."
             )
         if not np.array_equal(self.steps, others.steps):
             raise ValueError("Cannot merge results whose checkpoints differ.")

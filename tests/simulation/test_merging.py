@@ -12,7 +12,7 @@ import pytest
 from gymnasium.wrappers import ClipReward, RecordEpisodeStatistics, TransformReward
 from gymnax.wrappers.purerl import GymnaxWrapper
 
-from bandit_envs.experiments import compare, load
+from bandit_envs.experiments import compare, load, watch
 from bandit_envs.problems import Problem
 from bandit_envs.simulation.environments import environment_of
 
@@ -154,6 +154,20 @@ def test_the_trial_leaves_the_users_generators_as_they_were():
 def test_an_env_may_forbid_the_arms_of_the_trial():
     env = slots_that_pay(lambda env, arm: 1 / arm)
     assert race(env)["x"].total_reward.tolist() == [20, 20]
+
+
+def test_an_error_in_the_trial_does_not_make_different_envs_look_equal():
+    def forbids_the_first_arm(prize):
+        return slots_that_pay(lambda env, arm: prize / arm)
+
+    with pytest.raises(ValueError, match="raises an error"):
+        race(forbids_the_first_arm(1), "a") | race(forbids_the_first_arm(2), "b")
+
+
+def test_watch_plays_no_trial():
+    pulled = []
+    watch(slots_that_pay(lambda env, arm: pulled.append(arm) or 0.0), [Second])
+    assert set(pulled) == {1}
 
 
 def test_an_env_may_hold_anything():
