@@ -8,8 +8,6 @@ import numpy as np
 
 from bandit_envs.problems.base import Array, Problem, State
 
-_FEW_ARMS = 16  # up to here, Python finds a maximum faster than NumPy
-
 
 class OneRun:
     """The backend of a single run.
@@ -39,9 +37,7 @@ class OneRun:
         return values.item(index) if type(values) is np.ndarray else values[index]
 
     def largest(self, values: Array) -> Array:
-        if type(values) is not np.ndarray:
-            return max(values)
-        return max(values.tolist()) if len(values) <= _FEW_ARMS else values.item(values.argmax())
+        return values.item(values.argmax()) if type(values) is np.ndarray else max(values)
 
     def one_hot(self, index: Array, size: int) -> Array:
         flags = np.zeros(size, np.int64)

@@ -5,10 +5,7 @@ computes a reset at every step. So the order is a keyed Feistel network instead:
 the row numbers, computed one position at a time.
 """
 
-import functools
 from collections.abc import Sequence
-
-import numpy as np
 
 from bandit_envs.problems.base import Array, Backend
 
@@ -16,7 +13,6 @@ _LOW_31 = 2**31 - 1  # Python, NumPy and JAX integers agree on a product's low 3
 #: The number of rounds for a table of at least this many rows. Two rows keep their distance through
 #: two rounds with a chance of about 1 / sqrt(size), so a small table needs more rounds.
 _ROUNDS = {2**15: 6, 1024: 8, 256: 10, 64: 14, 16: 24, 0: 36}
-_PAGE = 128  # positions that NumPy computes at once for a single run
 
 
 def draw_order(backend: Backend, size: int) -> Sequence[Array]:
@@ -38,20 +34,6 @@ def row_at(
     ``bits`` must be ``half_bits(size)``. Each ``variant`` below ``2**15`` gives a different order
     from the same random integers.
     """
-    if type(order[0][0]) is int and type(position) is int and position >= _PAGE:
-        return _page(order, position // _PAGE, size, bits, variant).item(position % _PAGE)
-    return _feistel(order, position, size, bits, variant)
-
-
-@functools.lru_cache(maxsize=2**14)
-def _page(order: Sequence[Array], page: int, size: int, bits: int, variant: int) -> np.ndarray:
-    positions = np.arange(page * _PAGE, (page + 1) * _PAGE, dtype=np.int32)
-    return _feistel(order, positions, size, bits, variant)
-
-
-def _feistel(
-    order: Sequence[Array], position: Array, size: Array, bits: Array, variant: Array
-) -> Array:
     row, blocks, mask, tweak = position, size >> bits, (1 << bits) - 1, variant << 15
     for shift, key in order:
         row = (row + shift) % size  # so that the few rows past the last whole block take part
