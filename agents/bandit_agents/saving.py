@@ -6,11 +6,14 @@ import io
 import os
 import secrets
 import stat
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
+
+
+class _Rehearsal(Exception):
+    """Ends a `writing` before it changes the file."""
 
 
 @contextlib.contextmanager
@@ -23,7 +26,7 @@ def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     The file keeps its mode, and a symbolic link to it still leads to it. Another hard link keeps
     the old contents. A read-only file is refused. A pipe or a device is written to, not replaced.
     """
-    with _naming_in_errors(path):
+    try:
         if _is_stream(Path(path)):
             contents = io.BytesIO()
             yield contents
@@ -32,15 +35,16 @@ def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         else:
             with _draft_of(Path(os.path.realpath(path))) as file:
                 yield file
+    except OSError as error:  # it should name the user's path, and not the draft
+        named = type(error)(f"Cannot write to {path}: {error.strerror or error}.")
+        named.errno = error.errno
+        raise named from error
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Raise now the error that `writing` would raise after a long run. No file is changed."""
-    with _naming_in_errors(path):
-        if not _is_stream(Path(path)):
-            target = Path(os.path.realpath(path))
-            _old_file(target)
-            tempfile.TemporaryFile(dir=target.parent).close()
+    with contextlib.suppress(_Rehearsal), writing(path):
+        raise _Rehearsal
 
 
 def check_archive_path(path: str | os.PathLike[str]) -> None:
@@ -49,30 +53,17 @@ def check_archive_path(path: str | os.PathLike[str]) -> None:
     An archive may have any name, so a wrong ending does not show the slip, as it does for a plot.
     """
     path = Path(path)
-    with _naming_in_errors(path):
-        if _is_stream(path) or not path.is_file() or path.stat().st_size == 0:
+    if not path.is_file() or _is_stream(path) or path.stat().st_size == 0:
+        return
+    if path.resolve().suffix.lower() == ".npz":
+        return
+    with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        if "header.npy" in archive.namelist():  # it was saved by this package
             return
-        if path.resolve().suffix.lower() == ".npz":
-            return
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                if "header.npy" in archive.namelist():  # it was saved by this package
-                    return
     raise ValueError(
         f"Cannot write to {path}: it holds something else, which would be lost. "
         "Choose a new name, or one that ends in .npz."
     )
-
-
-@contextlib.contextmanager
-def _naming_in_errors(path: str | os.PathLike[str]) -> Iterator[None]:
-    """An error names the user's path, and not the draft."""
-    try:
-        yield
-    except OSError as error:
-        named = type(error)(f"Cannot write to {path}: {error.strerror or error}.")
-        named.errno = error.errno
-        raise named from error
 
 
 def _is_stream(path: Path) -> bool:
@@ -85,18 +76,11 @@ def _is_stream(path: Path) -> bool:
     return not path.is_file() or folder in (Path("/dev"), Path("/dev/fd").resolve())
 
 
-def _old_file(target: Path) -> os.stat_result | None:
-    """Return the status of the file that will be replaced, if there is one."""
-    try:
-        os.close(os.open(target, os.O_WRONLY))  # replacing alone would ignore that it is read-only
-        return target.stat()
-    except FileNotFoundError:
-        return None
-
-
 @contextlib.contextmanager
 def _draft_of(target: Path) -> Iterator[BinaryIO]:
-    old = _old_file(target)
+    old = target.stat() if target.exists() else None
+    if old:
+        os.close(os.open(target, os.O_WRONLY))  # replacing alone would ignore that it is read-only
     # Each writer has its own draft. The target's name is left out, since it may be very long.
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     mode = 0o600 if old else 0o666  # the system takes the umask from this

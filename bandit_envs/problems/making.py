@@ -22,7 +22,8 @@ _ARRAY_OPERATIONS = {
     "largest": np.max,
     "one_hot": lambda index, size: 1 * (np.arange(size) == index),
 }
-#: Fixed values in place of random ones, to try out a problem's methods.
+#: Fixed values in place of random ones, to try out a problem's methods. With real draws, chance
+#: would decide whether a problem with rates such as 0.2 + 0.1 * normal is refused.
 _MIDDLING_DRAWS = {
     "uniform": lambda shape=(): np.full(shape, 0.5),
     "normal": lambda shape=(): np.zeros(shape),
