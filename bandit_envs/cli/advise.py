@@ -9,6 +9,7 @@ from bandit_envs.advice.reports import advice_table
 from bandit_envs.cli import output, reading
 from bandit_envs.cli.output import Format
 from bandit_envs.data.options import TOTALS_OPTIONS
+from bandit_envs.look.files import PAGES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,9 +43,8 @@ def advise(
     """Say whether a running test has a winner, by how much, and what to show next."""
     if plot and by:
         raise ValueError("A plot shows one test. Pick it with --where in place of --by.")
-    if plot:
-        output.check_plot_path(plot)
-    output.check_report_path(report)
+    output.check_path(plot, output.PICTURES)
+    output.check_path(report, PAGES)
     output.check_nothing_is_replaced([plot, report], [file])
 
     from bandit_envs import experiments
@@ -57,9 +57,9 @@ def advise(
         tests = [advice] if isinstance(advice, experiments.Advice) else list(advice.values())
         output.print_frame(_with_verdicts(advice.summary(), tests), format, advice.verdict)
     elif isinstance(advice, experiments.Advice):
-        output.print_with_notes(advice.verdict, advice_table.variants_table(advice))
+        output.print_table(advice.verdict, advice_table.variants_table(advice))
     else:
-        output.print_with_notes(advice.verdict, advice_table.tests_table(advice))
+        output.print_table(advice.verdict, advice_table.tests_table(advice))
     output.note(reading.with_flags(advice.report))
     if plot and isinstance(advice, experiments.Advice):
         output.save_plot(advice.plot(), plot)

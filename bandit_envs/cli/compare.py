@@ -9,6 +9,7 @@ from typer import Option
 from bandit_agents.saving import check_archive_path, check_writable
 from bandit_envs.cli import experiment, output
 from bandit_envs.cli.output import Format
+from bandit_envs.look.files import PAGES
 
 
 def compare(
@@ -32,15 +33,13 @@ def compare(
     workers: Annotated[int, Option(help="Processes that share the runs of Python agents.")] = 1,
 ) -> None:
     """Race agents on an environment, and print who did best."""
-    if plot:
-        output.check_plot_path(plot)
+    output.check_path(plot, output.PICTURES)
+    output.check_path(report, PAGES)
     if save:
         check_writable(save)
-    output.check_report_path(report)
 
     from bandit_envs import experiments
-    from bandit_envs.simulation.environments import environment_of, shuffled_twin
-    from bandit_envs.simulation.loading import load_agent
+    from bandit_envs.simulation.environments import shuffled_twin
     from bandit_envs.simulation.reports.summary import (
         FILE_ORDER,
         summary_rows,
@@ -50,16 +49,11 @@ def compare(
 
     with output.prints_aside():
         options = experiment.env_options(settings or [], data=data)
-        environment = environment_of(env, dict(options), horizon, with_fingerprint=False)
+        environment, agents = experiment.load(env, options, horizon, agent, [save, plot, report])
         if plot:
             from bandit_envs.simulation.reports.plots import check_plot
 
             check_plot(environment.description, plot_kind or "regret", bound)
-        if environment.problem and environment.problem.report:
-            output.note(environment.problem.report)
-        agents = [load_agent(text) for text in agent] if agent else None
-        inputs = experiment.possible_files(options, agent)
-        output.check_nothing_is_replaced([save, plot, report], inputs)
         if save:
             check_archive_path(save)
         race = partial(
@@ -76,7 +70,7 @@ def compare(
         results.save(save)
         output.note(f"Wrote {save}")
     if format is Format.table:
-        output.print_with_notes(results.title, summary_text(results, summary))
+        output.print_table(results.title, summary_text(results, summary))
     else:
         output.print_frame(summary_table(summary), format, results.title)
     if plot:

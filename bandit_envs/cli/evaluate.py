@@ -10,6 +10,7 @@ from typer import Argument, Option
 from bandit_envs.cli import output, reading
 from bandit_envs.cli.output import Format
 from bandit_envs.data.options import LOG_OPTIONS
+from bandit_envs.look.text_table import TextTable
 from bandit_envs.text import rate_format, span
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def evaluate(
         f"{measure} estimated from {file.name}, whose own was {number(table.attrs['logged'])}{unit}"
     )
     if format is Format.table:
-        _print_estimates(table, title)
+        output.print_table(title, _estimates(table))
     else:
         output.print_frame(table, format, title)
     for doubt in table.attrs["doubts"]:
@@ -81,7 +82,7 @@ def _function(path: Path, name: str) -> Any:
     return policy
 
 
-def _print_estimates(table: "pd.DataFrame", title: str) -> None:
+def _estimates(table: "pd.DataFrame") -> TextTable:
     number, unit = rate_format(table.dr.to_numpy(), table.attrs["clicks"])
     rows = []
     for name, row in table.iterrows():
@@ -95,5 +96,5 @@ def _print_estimates(table: "pd.DataFrame", title: str) -> None:
         rows.append(
             [str(name), *estimates, [f"{row.effective_rows:,.0f}", "too few" * row.too_few]]
         )
-    output.print_table(title, ["policy", "IPS", "SNIPS", "DR", "effective rows"], rows)
-    print("Under each estimate is its 95% interval. If they disagree, go by SNIPS or DR.")
+    note = "Under each estimate is its 95% interval. If they disagree, go by SNIPS or DR."
+    return TextTable(["policy", "IPS", "SNIPS", "DR", "effective rows"], rows, [note])

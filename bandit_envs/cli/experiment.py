@@ -1,10 +1,16 @@
 """The options that ``compare`` and ``watch`` share."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+
+from bandit_envs.cli import output
+
+if TYPE_CHECKING:
+    from bandit_envs.simulation.environments import Environment
 
 Env = Annotated[
     str,
@@ -50,10 +56,25 @@ def env_options(settings: list[str], **flags: Any) -> dict[str, Any]:
     return options
 
 
-def possible_files(options: dict[str, Any], agents: list[str] | None) -> list[str | Path]:
-    """Every option of the environment and setting of an agent that may name a file to read."""
-    settings = [value for text in agents or [] for value in re.findall(r"=([^,]+)", text)]
-    return [
-        *(value for value in options.values() if isinstance(value, str | Path)),
-        *(value.strip("()'\" ") for value in settings),
-    ]
+def load(
+    env: str,
+    options: dict[str, Any],
+    horizon: int | None,
+    agent_texts: list[str] | None,
+    outputs: Sequence[Path | None],
+) -> tuple["Environment", list[Any] | None]:
+    """Load the environment and the agents, and check that no output replaces a file of theirs."""
+    from bandit_envs.simulation.environments import environment_of
+    from bandit_envs.simulation.loading import load_agent
+
+    environment = environment_of(env, dict(options), horizon, with_fingerprint=False)
+    if environment.problem and environment.problem.report:
+        output.note(environment.problem.report)
+    agents = [load_agent(text) for text in agent_texts] if agent_texts else None
+
+    # Any option of the environment, and any setting of an agent, may name a file to read.
+    settings = [value for text in agent_texts or [] for value in re.findall(r"=([^,]+)", text)]
+    inputs = [value for value in options.values() if isinstance(value, str | Path)]
+    inputs += [value.strip("()'\" ") for value in settings]
+    output.check_nothing_is_replaced(outputs, inputs)
+    return environment, agents

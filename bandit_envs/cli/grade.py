@@ -1,7 +1,6 @@
 """``bandit-envs grade``."""
 
 import functools
-import itertools
 import math
 import signal
 import time
@@ -12,6 +11,7 @@ from typer import Argument, Option
 
 from bandit_agents.saving import check_writable
 from bandit_envs.cli import output
+from bandit_envs.look.text_table import TextTable
 from bandit_envs.text import one_line
 
 if TYPE_CHECKING:
@@ -53,8 +53,7 @@ def grade(
 
     assignment = grading.read_assignment(assignment_file)
     if out is None:
-        names = itertools.chain(["grades"], (f"grades-{n}" for n in itertools.count(2)))
-        out = next(path for path in map(Path, names) if not path.exists())
+        out = output.unused_path("grades")
     elif (out / reports.GRADEBOOK).exists() and not overwrite:
         raise ValueError(f"{out} already has a gradebook. Name another folder, or add --overwrite.")
     if gradescope:
@@ -133,4 +132,4 @@ def _print_grades(assignment: "Assignment", grades: "list[Grade]") -> None:
         for grade in sorted(grades, key=lambda grade: grade.student)
     ]
     headers = ["student", *(task.rules.name for task in assignment.tasks), "total"]
-    output.print_table(assignment.title, headers, rows)
+    output.print_table(assignment.title, TextTable(headers, rows))

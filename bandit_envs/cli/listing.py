@@ -3,6 +3,7 @@
 import inspect
 
 from bandit_envs.cli.output import print_table
+from bandit_envs.look.text_table import TextTable
 from bandit_envs.problems import PROBLEMS, option_names
 
 
@@ -11,10 +12,10 @@ def list_all() -> None:
     from bandit_agents import AGENTS
 
     envs = [(key, _about(cls), ", ".join(option_names(key))) for key, cls in PROBLEMS.items()]
-    print_table("Environments", ["id", "what it is", "options for --set"], envs, names=3)
+    print_table("Environments", TextTable(["id", "what it is", "options for --set"], envs, names=3))
     print()
     agents = [(key, _about(cls), _settings(cls)) for key, cls in AGENTS.items()]
-    print_table("Agents", ["name", "what it does", "settings"], agents, names=3)
+    print_table("Agents", TextTable(["name", "what it does", "settings"], agents, names=3))
 
 
 def _about(cls: object) -> str:
@@ -26,10 +27,7 @@ def _settings(cls: type) -> str:
         default = parameter.default
         if default is parameter.empty or callable(default):
             return parameter.name
-        return (
-            f"{parameter.name}={default:.4g}"
-            if type(default) is float
-            else (f"{parameter.name}={default}")
-        )
+        text = f"{default:.4g}" if type(default) is float else default
+        return f"{parameter.name}={text}"
 
     return ", ".join(map(show, inspect.signature(cls).parameters.values()))

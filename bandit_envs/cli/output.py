@@ -2,6 +2,7 @@
 
 import contextlib
 import enum
+import itertools
 import os
 import re
 import shlex
@@ -17,7 +18,7 @@ from rich.text import Text
 
 from bandit_agents.naming import without_folder
 from bandit_agents.saving import check_writable, writing
-from bandit_envs.look.files import PAGES, check_ending
+from bandit_envs.look.files import check_ending
 from bandit_envs.look.text_table import TextTable
 from bandit_envs.text import for_spreadsheet, one_line
 
@@ -44,21 +45,15 @@ def prints_aside() -> contextlib.AbstractContextManager[object]:
     return contextlib.redirect_stdout(sys.stderr)
 
 
-def print_table(
-    title: str,
-    headers: Sequence[str],
-    rows: Iterable[Sequence[str | Sequence[str]]],
-    names: int = 1,
-) -> None:
-    """The first ``names`` columns hold text, and the others numbers. A list is a cell's lines."""
+def print_table(title: str, text: TextTable) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for index, header in enumerate(headers):
+    for index, header in enumerate(text.headers):
         table.add_column(
             Text(one_line(header)),
-            justify="left" if index < names else "right",
+            justify="left" if index < text.names else "right",
             overflow="fold",
         )
-    for row in rows:
+    for row in text.rows:
         cells = ([cell] if isinstance(cell, str) else cell for cell in row)
         table.add_row(*(Text("\n".join(map(one_line, lines)).rstrip()) for lines in cells))
     console = Console()
@@ -66,11 +61,7 @@ def print_table(
         console.width = 200  # a file or a pipe has no edge to wrap at
     console.print(Text(one_line(title), "bold"), soft_wrap=not console.is_terminal)
     console.print(table)
-
-
-def print_with_notes(title: str, table: TextTable) -> None:
-    print_table(title, table.headers, table.rows, table.names)
-    for line in table.notes:
+    for line in text.notes:
         print(one_line(line))
 
 
@@ -85,16 +76,18 @@ def print_frame(frame: "pd.DataFrame", format: Format, title: str) -> None:
         print(safe.to_csv(index=False, lineterminator="\n"), end="")
 
 
-def check_plot_path(path: Path) -> None:
-    if path.suffix.lower() not in PICTURES:
-        raise ValueError(f"Cannot write the plot to {path}: end it in {', '.join(PICTURES)}.")
-    check_writable(path)
-
-
-def check_report_path(path: Path | None) -> None:
+def check_path(path: Path | None, endings: Sequence[str]) -> None:
+    """If this output is wanted, refuse a wrong name for it now, and not after a long run."""
     if path:
-        check_ending(path, PAGES)
+        check_ending(path, endings)
         check_writable(path)
+
+
+def unused_path(stem: str, ending: str = "") -> Path:
+    """A name for an output that the user did not name, and that so must replace nothing."""
+    numbered = (f"{stem}-{number}" for number in itertools.count(2))
+    paths = (Path(name + ending) for name in itertools.chain([stem], numbered))
+    return next(path for path in paths if not path.exists())
 
 
 def command_line() -> str:
@@ -123,28 +116,26 @@ def check_nothing_is_replaced(
     for path in filter(None, outputs):
         if path.is_char_device():  # /dev/null can take any number of outputs
             continue
-        identity = _identity(path)
+        identity = _identity(os.path.realpath(path))
         if identity in written:
             raise ValueError(
                 f"Cannot write to {path}: another output, {written[identity]}, is the same file."
             )
         written[identity] = path
-    if not any(os.path.exists(os.path.realpath(path)) for path in written.values()):  # noqa: PTH110
-        return
     for source in map(os.path.expanduser, [*inputs, *_loaded_files()]):
-        if os.path.exists(source) and _identity(source) in written:  # noqa: PTH110
+        if output := written.get(_identity(source)):
             raise ValueError(
-                f"Cannot write to {written[_identity(source)]}: that would replace {source}, "
+                f"Cannot write to {output}: that would replace {source}, "
                 "which this command reads. Choose another name."
             )
 
 
-def _identity(path: str | os.PathLike[str]) -> object:
-    """A value that is equal for all the names of one file, even if it does not exist yet."""
-    real = Path(os.path.realpath(path))
-    if not real.exists():
-        return real
-    status = real.stat()
+def _identity(path: str) -> object:
+    """A value that is equal for all the names of one file. A missing file has only its name."""
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):
+        return path
     return status.st_dev, status.st_ino
 
 
