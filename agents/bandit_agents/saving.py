@@ -78,7 +78,7 @@ def _is_stream(path: Path) -> bool:
 
 @contextlib.contextmanager
 def _draft_of(target: Path) -> Iterator[BinaryIO]:
-    old = target.stat() if target.exists() else None
+    old = target.stat() if os.path.lexists(target) else None
     if old:
         os.close(os.open(target, os.O_WRONLY))  # replacing alone would ignore that it is read-only
     # Each writer has its own draft. The target's name is left out, since it may be very long.

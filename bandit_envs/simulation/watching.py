@@ -133,10 +133,18 @@ class Film:
         return framed(self._page(None))
 
     def _page(self, command: str | None) -> str:
-        from bandit_envs.simulation.reports.film_page import film_page
+        from bandit_envs.look.pages import line_looks, templates
         from bandit_envs.simulation.reports.scenes import scenes_of
 
-        return film_page(scenes_of(self.frames, self.env), command, self.env.settings)
+        scenes = scenes_of(self.frames, self.env)
+        template = templates("bandit_envs.simulation.reports").get_template("film.html")
+        return template.render(
+            title=scenes.title,
+            film=scenes,
+            lines=line_looks([panel.name for panel in scenes.panels]),
+            command=command,
+            settings=self.env.settings,
+        )
 
     def _with_frame_at(self, step: int, place: int) -> dict[str, list[Frame]]:
         """The frames, with one more at ``place``. The old one there shows if the run repeats."""
