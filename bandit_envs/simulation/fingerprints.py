@@ -28,6 +28,7 @@ from bandit_envs.simulation.engine.host_envs import FreshEnv
 from bandit_envs.simulation.engine.jax_envs import GymnaxEnv, OnHost
 
 _FEWEST_STEPS = 2_000  # of a trial; a shorter run is played several times
+_MOST_STEPS = 10_000  # a longer run is cut off, or its trial might outlast the experiment
 _PROBLEM_STEPS = 200  # spread over the horizon
 _DEEPEST = 8  # lists within lists, so that one which holds itself comes to an end
 _CACHES = {"_cached_spec", "_identity"}  # attributes that wrappers and envs fill in when asked
@@ -74,10 +75,10 @@ def _trial(shown: Iterator[Any]) -> str:
 
 
 def _runs(host_env: Any, spec: Spec) -> Iterator[Any]:
-    arms = np.random.RandomState(0)
-    for seed in range(math.ceil(_FEWEST_STEPS / spec.horizon)):
+    arms, steps = np.random.RandomState(0), min(spec.horizon, _MOST_STEPS)
+    for seed in range(math.ceil(_FEWEST_STEPS / steps)):
         yield host_env.reset(seed)
-        yield from map(host_env.step, arms.randint(spec.num_arms, size=spec.horizon).tolist())
+        yield from map(host_env.step, arms.randint(spec.num_arms, size=steps).tolist())
 
 
 def _problem_run(problem: Problem) -> Iterator[Any]:

@@ -6,10 +6,7 @@ from jax import Array
 
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.estimates.scale import on_other_rewards
-from bandit_agents.ops import (
-    best_arm,
-    best_arm_chances,
-)
+from bandit_agents.ops import best_arm, best_arm_chances
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
 from bandit_agents.settings import Automatic, Settings, finite, follows_the_data, fraction, one_of
 
