@@ -9,10 +9,7 @@ from numpy.typing import NDArray
 
 from bandit_envs.data import columns
 from bandit_envs.data.grouping.arms import numbered_if_repeated
-from bandit_envs.data.options import (
-    CLICK_TABLE_OPTIONS,
-    ReadOptions,
-)
+from bandit_envs.data.options import CLICK_TABLE_OPTIONS, ReadOptions
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.sources import Source, load
 from bandit_envs.data.tables.table import SAMPLE, Table, count, quoted
@@ -190,7 +187,7 @@ def _transposed(table: Table) -> Table:
 
 def _is_over_names(table: Table, column: int) -> bool:
     return table.header is not None and (
-        not table.header[column] or names.is_arm(table.header[column])
+        not table.header[column] or table.header[column] in names.ARM
     )
 
 

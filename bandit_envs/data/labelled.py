@@ -9,10 +9,7 @@ from numpy.typing import NDArray
 
 from bandit_envs.data import columns
 from bandit_envs.data.grouping.arms import in_order
-from bandit_envs.data.options import (
-    LABELLED_OPTIONS,
-    ReadOptions,
-)
+from bandit_envs.data.options import LABELLED_OPTIONS, ReadOptions
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.limits import MAX_CELLS
 from bandit_envs.data.tables.sources import Source, load
@@ -114,7 +111,7 @@ def _has_only_a_label(table: Table, target: int) -> Mask:
 def _gaps(table: Table, column: int) -> Mask:
     if table.is_numeric(column):
         return table.blank(column)
-    return table.test(column, lambda text: text.casefold() in cells.NOT_A_NUMBER)
+    return table.test(column, cells.is_missing)
 
 
 def _is_mostly_gaps(table: Table, column: int) -> bool:
@@ -179,7 +176,7 @@ def _as_numbers(table: Table, column: int) -> Numbers | None:
     good = np.abs(numbers) <= np.finfo(np.float32).max
     if not good.all() and not table.is_numeric(column):
         figures = table.test(column, cells.is_number).sum()
-        words = table.test(column, lambda text: text.casefold() not in cells.NOT_A_NUMBER).sum()
+        words = table.test(column, lambda text: not cells.is_missing(text)).sum()
         # As in 2, 3, 4, 5more. A word that comes only once or twice is a slip.
         are_grades = len(table.distinct(column)[1]) <= 10 and words - figures > max(2, words / 10)
         if words and (figures <= words / 2 or are_grades):

@@ -116,7 +116,7 @@ def _repeats(table: Table, column: int) -> bool:
 def _could_serve(table: Table, column: int, is_log: bool, is_alone: bool) -> bool:
     """Whether a column could name the arms. Figures, ids, dates and durations cannot."""
     heading, values = table.heading(column), table.sample(column)
-    if names.is_figure(heading) or heading in names.ANY_ID | names.ROW_ID | names.DEED:
+    if heading in names.FIGURE or heading in names.ANY_ID | names.ROW_ID | names.DEED:
         return False
     if dates.holds_dates(table, column) or (is_log and _tells_rows_apart(table, column, is_alone)):
         return False

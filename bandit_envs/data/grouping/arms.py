@@ -92,7 +92,7 @@ def _telling_columns(table: Table, is_log: bool) -> list[int]:
         column
         for column in table.columns
         if column not in found
-        and not names.is_context(table.heading(column))
+        and table.heading(column) not in names.CIRCUMSTANCE
         and holds_names(table, column)
     ]
 

@@ -57,7 +57,7 @@ def require_one_test(table: Table, allowed: Sequence[int], arms: Codes, given: b
             continue
         instead = f'If it names the variants, pass arm="{heading}"'
         if heading in names.AD_GROUP:
-            pairs = len(pd.unique(codes.astype(np.int64) * (int(arms.max()) + 1) + arms))
+            pairs = split_by(codes, arms).max() + 1
             if pairs == len(texts) or (given and pairs >= 2 * (int(arms.max()) + 1)):
                 continue  # each holds one variant, or the user pools ads that run in several
             instead = f'If the same ads ran in each, pass within="{heading}"'
@@ -87,6 +87,11 @@ def combinations(table: Table, keys: Sequence[int]) -> tuple[Codes, list[tuple[s
         codes, pairs = pd.factorize(codes.astype(np.int64) * len(texts) + more)
         found = [(*found[pair // len(texts)], texts[pair % len(texts)]) for pair in pairs]
     return codes, found
+
+
+def split_by(groups: Codes, values: Codes) -> Codes:
+    """Number the finer groups, whose rows share both their group and their value."""
+    return pd.factorize(groups.astype(np.int64) * (int(values.max()) + 1) + values)[0]
 
 
 def varies_within(values: Codes, groups: Codes) -> bool:

@@ -111,7 +111,7 @@ def _is_mostly_blank(table: Table, column: int) -> bool:
     In a log, it is then likely filled in only after a click.
     """
     top = table.top(column)
-    return 2 * sum(text.casefold() in cells.NOT_A_NUMBER for text in top) > len(top)
+    return 2 * sum(map(cells.is_missing, top)) > len(top)
 
 
 def _tells_the_time(table: Table, column: int) -> bool:

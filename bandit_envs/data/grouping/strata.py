@@ -9,10 +9,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from bandit_envs.data import columns
 from bandit_envs.data.grouping.arms import Arms
+from bandit_envs.data.grouping.selection import split_by
 from bandit_envs.data.grouping.splits import Split, row_order, splits_by, usual_splits
 from bandit_envs.data.options import Within
 from bandit_envs.data.tables import names
@@ -38,10 +38,7 @@ class Strata:
         return cls(np.zeros(rows, np.int8))
 
     def within(self, split: Split) -> "Strata":
-        if self.size == 1:
-            return Strata(split.of_row)
-        pairs = self.of_row.astype(np.int64) * split.parts + split.of_row
-        return Strata(pd.factorize(pairs)[0])
+        return Strata(split.of_row if self.size == 1 else split_by(self.of_row, split.of_row))
 
     @functools.cached_property
     def size(self) -> int:
@@ -170,7 +167,7 @@ def _unusual_segments(
         column
         for column in table.columns
         if column not in (*known, *arms.columns)
-        and not names.is_figure(table.heading(column))
+        and table.heading(column) not in names.FIGURE
         and table.heading(column) not in names.AFTER_THE_VISIT
         and 1 < len(table.sample(column)) <= _MOST_VALUES
         and len(table.distinct(column)[1]) <= _MOST_VALUES

@@ -43,7 +43,7 @@ def _typed(table: Table, column: int) -> np.ndarray:
     if table.is_numeric(column):
         return table.values[column]
     codes, texts = table.distinct(column)
-    filled = [text for text in texts if text.casefold() not in cells.NOT_A_NUMBER]
+    filled = [text for text in texts if not cells.is_missing(text)]
     if filled and all(text.casefold() in ("true", "false") for text in filled):
         return np.array([text.casefold() == "true" for text in texts])[codes]
     if all(text.isascii() and text.isdigit() and len(text) < 100 for text in texts):

@@ -8,9 +8,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from bandit_envs.data import columns
+from bandit_envs.data.grouping.selection import split_by
 from bandit_envs.data.log.visitors import ids
 from bandit_envs.data.tables import cells, dates, names
 from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table, count, quoted
@@ -42,7 +42,7 @@ def find_events(table: Table, reward: str | None) -> Events | None:
     # A variant may be called "Quick view" or "One click", so where the log has a reward of
     # another kind, only a column such as `event` is looked at.
     has_other = bool(outcomes or table.named(names.AMOUNT | names.RATING | names.DEED_TIME))
-    unnamed = [c for c in table.columns[:_MOST_KINDS] if not names.is_arm(table.heading(c))]
+    unnamed = [c for c in table.columns[:_MOST_KINDS] if table.heading(c) not in names.ARM]
     for column in [*outcomes, *table.named(names.EVENT | names.ACTION), *unnamed * (not has_other)]:
         if not table.holds_text(column) or len(kinds := table.sample(column)) > _MOST_KINDS:
             continue
@@ -164,9 +164,9 @@ def _groups_by_id(
     usual = (names.IMPRESSION_ID, names.PERSON_ID, names.PLAIN_ID | names.ANY_ID)
     unshared = None
     for column in dict.fromkeys(c for each in usual for c in table.named(each)):
-        if names.is_name(table.heading(column)):
+        if table.heading(column) in names.NAME:
             continue
-        finer = _split(groups, ids(table, column) + 1)
+        finer = split_by(groups, ids(table, column) + 1)
         matched = _has_view(finer, is_view)[is_click]
         if matched.mean() >= 0.5:
             return column, finer
@@ -183,7 +183,7 @@ def _groups_by_variant(
     if (lost := is_click & ~_has_view(groups, is_view)).sum() > is_click.sum() / 2:
         table.require(~lost, arms[0], "a variant that has views, since no id ties clicks to views")
     for column in table.named(names.SEGMENT | names.VISITOR):
-        finer = _split(groups, table.distinct(column)[0])
+        finer = split_by(groups, table.distinct(column)[0])
         if (np.bincount(finer, is_click) <= np.bincount(finer, is_view)).all():
             groups = finer
     return groups
@@ -219,12 +219,8 @@ def _groups(table: Table, shared: Collection[int]) -> Codes:
     groups: Codes = np.zeros(len(table), np.int64)
     for column in set(shared):
         if not dates.holds_dates(table, column):  # a click may come the next day
-            groups = _split(groups, table.distinct(column)[0])
+            groups = split_by(groups, table.distinct(column)[0])
     return groups
-
-
-def _split(groups: Codes, by: Codes) -> Codes:
-    return pd.factorize(groups.astype(np.int64) * (int(by.max()) + 1) + by)[0]
 
 
 def _times(table: Table, is_click: Mask) -> Codes:

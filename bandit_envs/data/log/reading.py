@@ -22,10 +22,7 @@ from bandit_envs.data.log.propensities import (
 )
 from bandit_envs.data.log.rewards import named_reward, read_rewards, unnamed_reward
 from bandit_envs.data.log.visitors import note_visitors_of_two_arms
-from bandit_envs.data.options import (
-    LOG_OPTIONS,
-    ReadOptions,
-)
+from bandit_envs.data.options import LOG_OPTIONS, ReadOptions
 from bandit_envs.data.tables import names
 from bandit_envs.data.tables.sources import Source, load
 from bandit_envs.data.tables.table import Numbers, Table, count
@@ -92,10 +89,11 @@ def read_log(source: Source, **options: Any) -> Log:
     )
 
 
-def load_selected(source: Source, options: ReadOptions, also_text: Sequence[str] = ()) -> Table:
+def load_selected(source: Source, options: ReadOptions, by: Sequence[str] = ()) -> Table:
     """Load the rows that ``where=`` picks. The columns that options name are kept as text."""
-    picked_by = [name for name, _ in conditions(options.where) if name]
-    as_text = [*arm_names(options.arm), *also_text, *picked_by]
+    picked_by = [name for name, _ in conditions(options.where)]
+    named = [str(name) for name in (options.impressions, options.clicks, *picked_by) if name]
+    as_text = [*arm_names(options.arm), *by, *named]
     table = load(source, options, as_text=as_text, with_index=True)
     select(table, options.where)
     return table

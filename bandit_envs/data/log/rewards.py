@@ -7,9 +7,7 @@ import numpy as np
 
 from bandit_envs.data import columns
 from bandit_envs.data.grouping.arm_columns import arm_columns
-from bandit_envs.data.options import (
-    Arm,
-)
+from bandit_envs.data.options import Arm
 from bandit_envs.data.tables import cells, dates, names
 from bandit_envs.data.tables.table import Mask, Numbers, Table, count
 

@@ -66,6 +66,10 @@ def typed_number(cell: Any) -> float:
     return math.inf if isinstance(cell, int) and abs(cell) > 1e300 else float(cell)
 
 
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in NOT_A_NUMBER
+
+
 @functools.lru_cache(maxsize=1024)
 def is_number(cell: str) -> bool:
     return not (math.isnan(number(cell, ".")) and math.isnan(number(cell, ",")))

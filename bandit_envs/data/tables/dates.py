@@ -34,7 +34,7 @@ _EXCEL_TIME = re.compile(r"4\d{4}(\.\d+)?")  # in days
 
 def holds_dates(table: Table, column: int) -> bool:
     """Whether nine in ten cells near the top are dates. Numbers also need a telling heading."""
-    texts = [text for text in table.top(column) if text.casefold() not in cells.NOT_A_NUMBER]
+    texts = [text for text in table.top(column) if not cells.is_missing(text)]
     patterns = [_DATE.search]
     if table.heading(column) in names.TIME_WORD:
         patterns += [_UNIX_TIME.fullmatch, _EXCEL_TIME.fullmatch]
@@ -51,7 +51,7 @@ def holds_times_or_figures(table: Table, column: int) -> bool:
         not _LETTER_OR_RELEASE.fullmatch(text)
         and all(word in names.CALENDAR for word in re.findall(r"[^\W\d_]+", text))
         for text in table.sample(column)
-        if text.casefold() not in cells.NOT_A_NUMBER
+        if not cells.is_missing(text)
     ) or holds_durations(table, column)
 
 

@@ -123,7 +123,7 @@ def _usual_headings(records: Sequence[Record], place: int) -> set[str]:
         cell
         for column, cell in enumerate(record)
         if len(cell) > 1
-        and (names.is_figure(cell) or names.is_arm(cell) or cell in names.LABEL)
+        and (cell in names.FIGURE or cell in names.ARM or cell in names.LABEL)
         and not any(other[column : column + 1] == [cell] and other != record for other in records)
     }
 
@@ -188,7 +188,7 @@ def _is_numbered_header(record: Record, below: Sequence[Record]) -> bool:
         cells.bit(cell) >= 0 for name, column in columns[1:] if name for cell in column
     )
     word_over_numbers = any(
-        name.casefold() not in cells.NOT_A_NUMBER
+        not cells.is_missing(name)
         and not any(map(str.isdigit, name))
         and all(map(cells.is_number, column))
         for name, column in columns

@@ -47,7 +47,7 @@ def _frame(name: str, found: Any) -> pd.DataFrame:
         if tables:
             return _from_records(name, found[tables[0]])
         parts = list(found.values())
-        if _is_list_of(dict, parts) and any(map(names.is_figure, islice(parts[0], 100))):
+        if _is_list_of(dict, parts) and any(key in names.FIGURE for key in islice(parts[0], 100)):
             return _from_records(name, parts).set_axis(list(found))  # a record for each variant
         if _is_list_of(dict, parts):  # a cell for each row of each column, as pandas writes
             _check(name, len(set().union(*parts)), len(parts), sum(map(len, parts)))

@@ -249,29 +249,14 @@ CALENDAR = Usual(
 
 #: The usual names of a log's reward.
 EARNED = REWARD | OUTCOME | AMOUNT | RATING
-_FIGURE = functools.reduce(_either, [*SHOWN, *CLICKED, EARNED])
-_ARM = functools.reduce(_either, ARM_NAMES)
-_NAME = _ARM | TEST | AD_GROUP
+FIGURE = functools.reduce(_either, [*SHOWN, *CLICKED, EARNED])
+ARM = functools.reduce(_either, ARM_NAMES)
+#: Columns that hold names, even if those look like numbers.
+NAME = ARM | TEST | AD_GROUP
+#: A variant's rows may differ in these columns, and still be one variant.
+CIRCUMSTANCE = CONTEXT | PERIOD | SEGMENT | VISITOR
 
 
 def is_total(cell: str) -> bool:
     """Whether a cell reads ``Total`` or ``Total: Account``, but not ``Total Recall``."""
     return re.split(r"[:：(]| [-–—] ", cell)[0] in TOTAL
-
-
-def is_figure(name: str) -> bool:
-    return name in _FIGURE
-
-
-def is_arm(name: str) -> bool:
-    return name in _ARM
-
-
-def is_name(name: str) -> bool:
-    """Whether a column holds names, even if they look like numbers."""
-    return name in _NAME
-
-
-def is_context(name: str) -> bool:
-    """Whether a variant's rows may differ in this column, and still be one variant."""
-    return any(name in usual for usual in (CONTEXT, PERIOD, SEGMENT, VISITOR))

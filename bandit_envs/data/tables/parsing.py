@@ -73,9 +73,9 @@ def _column_types(
     wanted, types = set(map(names.words, as_text)), {}
     for column, texts in enumerate(columns):
         heading = header[column] or f"column {column + 1}"
-        is_name = names.is_name(heading) or bool(wanted & {names.words(heading), str(column + 1)})
+        is_name = heading in names.NAME or bool(wanted & {names.words(heading), str(column + 1)})
         if marks[column] == decimal and all(map(_FRACTION[decimal].fullmatch, texts)):
-            are_numbers = len(texts) > _FEW_VALUES or names.is_figure(heading)
+            are_numbers = len(texts) > _FEW_VALUES or heading in names.FIGURE
         else:
             are_numbers = _are_plain_counts(heading, texts, separator, is_report)
         # pandas may make 7 of the category 007, but not if the column has a word in it.
@@ -104,5 +104,5 @@ def _are_plain_counts(heading: str, texts: set[str], separator: str, is_report: 
     if any(len(text.lstrip("-")) > 3 for text in texts):
         return True
     if separator == ",":  # where 1.000 is 1, unless it is a count
-        return not (is_report and names.is_figure(heading))
-    return texts <= {"0", "1"} and not names.is_figure(heading)
+        return not (is_report and heading in names.FIGURE)
+    return texts <= {"0", "1"} and heading not in names.FIGURE

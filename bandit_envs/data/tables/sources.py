@@ -8,10 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from bandit_envs.data.options import (
-    FILE_OPTIONS,
-    ReadOptions,
-)
+from bandit_envs.data.options import FILE_OPTIONS, ReadOptions
 from bandit_envs.data.tables import cells
 from bandit_envs.data.tables.frames import from_array, from_frame, read_parquet
 from bandit_envs.data.tables.json_files import read_json

@@ -210,7 +210,7 @@ class Table:
         """Whether a column starts with words: no number, and not just spellings of 0 and 1."""
         if self.is_numeric(column):
             return False
-        texts = [t for t in self.sample(column) if t.casefold() not in cells.NOT_A_NUMBER]
+        texts = [t for t in self.sample(column) if not cells.is_missing(t)]
         if any(map(cells.is_number, texts)):
             return False
         return cells.are_letters(texts) or not all(cells.bit(text) >= 0 for text in texts)

@@ -12,9 +12,7 @@ from typing import Any, TextIO
 import clevercsv
 import pandas as pd
 
-from bandit_envs.data.options import (
-    Header,
-)
+from bandit_envs.data.options import Header
 from bandit_envs.data.tables import cells
 from bandit_envs.data.tables.encodings import encoding_of
 from bandit_envs.data.tables.header import Record, split_head, take_head, too_wide

@@ -11,9 +11,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from bandit_envs.data.options import (
-    Header,
-)
+from bandit_envs.data.options import Header
 from bandit_envs.data.tables import cells
 from bandit_envs.data.tables.header import split_head, take_head
 from bandit_envs.data.tables.table import Table, quoted

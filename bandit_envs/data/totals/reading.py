@@ -20,10 +20,7 @@ from bandit_envs.data.log.propensities import absent_arms, follow_the_strata, li
 from bandit_envs.data.log.reading import load_selected, log_figures, refuse_summed_amounts
 from bandit_envs.data.log.rewards import named_reward, such_as_bits
 from bandit_envs.data.log.visitors import note_visitors_of_two_arms
-from bandit_envs.data.options import (
-    TOTALS_OPTIONS,
-    ReadOptions,
-)
+from bandit_envs.data.options import TOTALS_OPTIONS, ReadOptions
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.sources import Source
 from bandit_envs.data.tables.table import Table, count
@@ -81,7 +78,7 @@ def read_totals(source: Source, *, amounts: bool = False, **options: Any) -> Tot
         A `Totals`.
     """
     reading = ReadOptions.passed_to(read_totals, options, TOTALS_OPTIONS)
-    table = _load(source, reading, [])
+    table = load_selected(source, reading)
     figures, amount = _figures(table, reading, [], amounts)
     return _one_test(table, figures, amount, reading)
 
@@ -103,7 +100,7 @@ def read_tests(
     reading = ReadOptions.passed_to(read_tests, options, TOTALS_OPTIONS)
     if not (headings := arm_names(by)):
         raise ValueError("by= needs the name of a column.")
-    table = _load(source, reading, headings)
+    table = load_selected(source, reading, headings)
     test_columns = [columns.by_name(table, heading, "by") for heading in headings]
     figures, amount = _figures(table, reading, test_columns, amounts=True)
     if clash := [c for c in test_columns if c in (*figures.keys, *figures.columns)]:
@@ -130,11 +127,6 @@ def read_tests(
     if strata:
         table.notes.append(f"compared like with like, within each {max(sorted(strata), key=len)}")
     return tests, table.report(count(len(tests), "test"), used)
-
-
-def _load(source: Source, options: ReadOptions, by: list[str]) -> Table:
-    counts = [str(name) for name in (options.impressions, options.clicks) if name]
-    return load_selected(source, options, by + counts)
 
 
 def _plain(value: Any) -> Any:

@@ -8,9 +8,7 @@ import numpy as np
 from bandit_envs.data import columns
 from bandit_envs.data.grouping.arm_columns import arm_columns
 from bandit_envs.data.grouping.rows import Figures
-from bandit_envs.data.options import (
-    Arm,
-)
+from bandit_envs.data.options import Arm
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table, count, quoted
 
@@ -169,7 +167,7 @@ def _holds_rates(table: Table, column: int) -> bool:
     if heading in names.RATE or named_rate or _has_percent(table, column).any():
         return True
     fractions = all(text.startswith(("0.", "0,")) for text in table.sample(column))
-    return fractions and not names.is_figure(heading)
+    return fractions and heading not in names.FIGURE
 
 
 def _rates(table: Table, column: int, impressions: Numbers) -> tuple[Numbers, str]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bandit_envs.data.grouping.arms import Arms
 from bandit_envs.data.grouping.rows import Figures
+from bandit_envs.data.grouping.selection import split_by
 from bandit_envs.data.grouping.splits import usual_splits
 from bandit_envs.data.tables import dates, names
 from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table
@@ -109,7 +110,7 @@ def _keys_and_times(table: Table, figures: Figures, arms: Arms) -> tuple[Codes, 
     """A number for each variant in each segment, and the columns that order the rows in time."""
     free = sorted({*table.columns} - {*arms.columns, *figures.columns})
     splits = {split.column: split for split in usual_splits(table, arms, free, None)}
-    keys, times = arms.of_row.astype(np.int64), list[Numbers]()
+    keys, times = arms.of_row, list[Numbers]()
     for column in free:
         split = splits.get(column)
         if split and dates.holds_dates(table, column):
@@ -117,8 +118,7 @@ def _keys_and_times(table: Table, figures: Figures, arms: Arms) -> tuple[Codes, 
         elif split and split.is_period:
             times += _period_numbers(table, column)
         elif split or column in arms.pooled:
-            codes, texts = table.distinct(column)
-            finer = pd.factorize(keys * len(texts) + codes)[0]
+            finer = split_by(keys, table.distinct(column)[0])
             is_segment = table.heading(column) in names.SEGMENT | names.VISITOR
             if is_segment or finer.max() + 1 < len(table):  # and not, say, "after week 2"
                 keys = finer
