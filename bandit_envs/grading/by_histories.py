@@ -5,7 +5,7 @@ meets histories that it could really have made, and may count its steps in any w
 """
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy import special
@@ -15,7 +15,6 @@ from bandit_agents.running.python_player import SharesState
 from bandit_envs.grading import bets
 from bandit_envs.grading.assignment import Task
 from bandit_envs.grading.grades import Start, TaskGrade
-from bandit_envs.grading.history_text import describe, listed, percentages
 from bandit_envs.grading.playing import (
     Histories,
     Setting,
@@ -32,6 +31,7 @@ from bandit_envs.grading.shadows import Shadows
 _EXAMPLES, _COPIES, _LONGEST_EXAMPLE = 4, 1_000, 40
 _REFERENCE_COPIES = 50  # each of which draws many choices
 _SURE = 1e-5  # a p-value that chance seldom gives, among some thousand tests
+_MOST_STEPS = 25  # of a history, that get a line each in the feedback
 
 
 class HistoryJudge:
@@ -97,9 +97,9 @@ class HistoryJudge:
         step, example = np.argwhere(p_values <= max(p_values.min(), _SURE))[0].tolist()
         own, usual = counts[step, example] / _COPIES, chances[0, step, example]
         return (
-            f"{describe(tried, step, example)}\n"
-            f"Next, {_COPIES:,} copies of your agent choose the arms {percentages(own)},\n"
-            f"and the reference agent {percentages(usual)}."
+            f"{_history_in_words(tried, step, example)}\n"
+            f"Next, {_COPIES:,} copies of your agent choose the arms {_percentages(own)},\n"
+            f"and the reference agent {_percentages(usual)}."
         )
 
 
@@ -132,9 +132,9 @@ def _impossible_choice(histories: Histories, shares: np.ndarray) -> str:
     right = np.flatnonzero(shares[:, 0, step, run].any(axis=0))
     return (
         f"In {is_wrong.any(axis=0).sum()} of {is_wrong.shape[1]} runs it made a choice that the "
-        f"reference agent would not.\n{describe(histories, step, run)}\n"
+        f"reference agent would not.\n{_history_in_words(histories, step, run)}\n"
         f"Next, your agent played arm {histories.arms[step, run]}, and the reference agent plays "
-        f"arm {listed(right)}."
+        f"arm {_listed(right)}."
     )
 
 
@@ -145,3 +145,40 @@ def _habit(found: bets.Difference) -> str:
         f"{found.when}, it played {found.choice} in {found.own_share:.1%} of {found.count:,} "
         f"choices, where the reference does so in at {bound} {found.reference_share:.1%}."
     )
+
+
+def _history_in_words(histories: Histories, step: int, run: int) -> str:
+    """The history of one run before a step, counted from 0."""
+    arms, rewards = histories.arms[:step, run], histories.rewards[:step, run]
+    observations = histories.observations[: step + 1, run].reshape(step + 1, -1)
+    has_context = bool(np.ptp(histories.observations))
+    opening = "The shortest history found on which they differ"
+    lines = [
+        f"{opening} has {step:,} step{'s' * (step != 1)}:"
+        if step
+        else f"{opening} is the empty one."
+    ]
+    if step > _MOST_STEPS and not has_context:  # as lists, to paste into a program
+        lines.append(f"  arms = {arms.tolist()}")
+        lines.append(f"  rewards = [{', '.join(f'{reward:.6g}' for reward in rewards)}]")
+    else:
+        for time in range(step):
+            seen = f"on {_numbers(observations[time])}, " * has_context
+            lines.append(f"  step {time + 1}: {seen}arm {arms[time]} paid {rewards[time]:.4g}")
+    if has_context:
+        lines.append(f"Now the observation is {_numbers(observations[step])}.")
+    return "\n".join(lines)
+
+
+def _listed(arms: Iterable[int]) -> str:
+    """``1``, or ``0, 1 or 4``."""
+    *others, last = map(str, arms)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def _percentages(shares: Iterable[float]) -> str:
+    return ", ".join(f"{share:.0%}" for share in shares)
+
+
+def _numbers(values: np.ndarray) -> str:
+    return f"[{', '.join(f'{value:.3g}' for value in values[:12])}{', ...' * (len(values) > 12)}]"
