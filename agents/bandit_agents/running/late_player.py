@@ -24,7 +24,7 @@ class LatePlayer:
         # The latest pull. It is not yet in the queue, because its reward may come next.
         self._latest: tuple[bytes, int] | None = None
         if not (self._notes_pulls or self._needs_propensity):  # then no pull has to be queued
-            vars(self).update(act=planner.act, update=planner.update)
+            self.act, self.update = planner.act, planner.update  # type: ignore[method-assign,assignment]
 
     def act(self, obs: bytes) -> int:
         if self._latest or self._queue.groups:

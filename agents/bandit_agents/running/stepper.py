@@ -83,10 +83,10 @@ class Stepper:
         limits = (0.0, 1.0) if needs_unit_rewards(agent) else (-LARGEST, LARGEST)
         self._lowest, self._highest = limits
         self._latest_obs: bytes | None = None
+        self._compile()
 
-    @functools.cached_property
-    def _plans(self) -> Plans:
-        return Plans.of(self._agent, self.name, self.spec)
+    def _compile(self) -> None:
+        self._plans = Plans.of(self._agent, self.name, self.spec)
 
     @property
     def agent(self) -> Agent:

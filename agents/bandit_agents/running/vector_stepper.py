@@ -1,6 +1,5 @@
 """What `Stepper` gives for a vector env."""
 
-import functools
 import math
 from typing import Any, NoReturn
 
@@ -9,6 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import iterate
 
+from bandit_agents.errors import needs_unit_rewards, require_unit_rewards
 from bandit_agents.running import spaces
 from bandit_agents.running.inputs import FLOAT32, all_finite
 from bandit_agents.running.jax_player import JaxPlayer, Program
@@ -46,9 +46,8 @@ class VectorStepper(Stepper):
                 self._last_step = (is_sure and spaces.stated_horizon(one_env)) or 0
         return one_env
 
-    @functools.cached_property
-    def _program(self) -> Program:
-        return Program.of(self._agent, self.name, self.spec)
+    def _compile(self) -> None:
+        self._program = Program.of(self._agent, self.name, self.spec)
 
     @property
     def state(self) -> Any:
@@ -84,6 +83,8 @@ class VectorStepper(Stepper):
             rewards: the reward that each run got.
         """
         obs, rewards = self._observations(obs), self._rewards(rewards)
+        if needs_unit_rewards(self._agent):
+            require_unit_rewards(self._agent, (rewards.min(), rewards.max()))
         with self._lock:
             self._require_known_step()
             if self._chosen is None and np.any(self._ended):
