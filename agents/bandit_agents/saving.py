@@ -6,7 +6,6 @@ import io
 import os
 import secrets
 import stat
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -27,7 +26,7 @@ def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     the old contents. A read-only file is refused. A pipe or a device is written to, not replaced.
     """
     try:
-        if _is_stream(Path(path)):
+        if is_stream(Path(path)):
             contents = io.BytesIO()
             yield contents
             with Path(path).open("ab") as stream:
@@ -47,26 +46,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise _Rehearsal
 
 
-def check_archive_path(path: str | os.PathLike[str]) -> None:
-    """Refuse to save an archive over a file of another kind, such as the user's clicks.
-
-    An archive may have any name, so a wrong ending does not show the slip, as it does for a plot.
-    """
-    path = Path(path)
-    if not path.is_file() or _is_stream(path) or path.stat().st_size == 0:
-        return
-    if path.resolve().suffix.lower() == ".npz":
-        return
-    with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        if "header.npy" in archive.namelist():  # it was saved by this package
-            return
-    raise ValueError(
-        f"Cannot write to {path}: it holds something else, which would be lost. "
-        "Choose a new name, or one that ends in .npz."
-    )
-
-
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """Whether this is a pipe, a device, or a file that is open already, such as /dev/stdout."""
     if path.is_dir():
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))

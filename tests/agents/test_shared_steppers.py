@@ -1,5 +1,6 @@
 """Threads may share a Stepper, and Steppers may share an agent."""
 
+import multiprocessing
 import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -96,7 +97,7 @@ def test_a_changed_global_reaches_no_method(runs):
 
 def test_an_agent_that_cannot_be_copied_whole():
     agent = MostlyFirst(0.0)
-    agent.library = jnp
+    agent.library, agent.lock = jnp, multiprocessing.Lock()
     assert Stepper(agent, 2).act() == 0
 
 
@@ -107,3 +108,21 @@ def test_options_that_xla_refuses_are_left_out(monkeypatch, request):
     agent = UCB1(c=0.123)  # which no other test has compiled
     assert Stepper(agent, 2).act() == 0
     check_agent(agent)
+
+
+def test_an_array_that_is_changed_in_place_reaches_no_method():
+    chances = np.array([1, 0], np.float32)
+
+    class Reads(MostlyFirst):
+        def probabilities(self, state, obs):
+            return jnp.asarray(chances) + 0 * state
+
+    stepper = Stepper(Reads(None), 2)
+    chances[:] = 0, 1
+    assert (stepper.act(), stepper.probabilities().tolist()) == (0, [1, 0])
+
+
+def test_a_function_on_the_agent_sees_what_init_has_set():
+    agent = MostlyFirst(1.0)
+    agent.arms, agent.act = 2, lambda key, state, obs: jax.random.randint(key, (), 0, agent.arms)
+    assert set(arms_of(Stepper(agent, 4, seed=0))) == {0, 1, 2, 3}

@@ -78,6 +78,32 @@ def test_version_1_keeps_fading_estimates_and_pending_pulls(ending):
     assert agent.belief(stepper.state, None)["estimate"].tolist() == [7, 3, np.inf]
 
 
+def test_version_1_still_has_its_plain_averages_and_version_2_says_that_it_has_none(tmp_path):
+    path, plain = SAMPLES / "steppers_version_1/fading.npz", agents.UCB1(0.1)
+    estimates = plain.belief(Stepper.load(path, plain).state, None)["estimate"]
+    assert estimates[:2].tolist() == pytest.approx([14 / 3, 3])
+    Stepper.load(path, agents.UCB1(0.1, step_size=0.5)).save(tmp_path / "agent.npz")
+    with pytest.raises(ValueError, match="saved with a step_size"):
+        Stepper.load(tmp_path / "agent.npz", plain)
+
+
+def test_version_1_drops_no_array_in_silence(tmp_path):
+    arrays = dict(np.load(SAMPLES / "steppers_version_1/thompson.npz"))
+    np.savez(tmp_path / "agent.npz", **arrays | {"state.more": np.ones(3)})
+    with pytest.raises(ValueError, match=r"learned\.more .* absent in the agent"):
+        Stepper.load(tmp_path / "agent.npz", agents.ThompsonSampling())
+
+
+def test_a_save_replaces_no_archive_of_another_kind(tmp_path):
+    np.savez(users := tmp_path / "rates.npz", rates=[0.1, 0.2])
+    np.savez(results := tmp_path / "race.npz", header='{"format": "bandit-envs results"}')
+    for path in (users, results):
+        before = path.read_bytes()
+        with pytest.raises(ValueError, match="holds something else"):
+            Stepper(agents.Random(), 2).save(path)
+        assert path.read_bytes() == before
+
+
 def test_a_file_names_what_the_arrays_mean(tmp_path):
     """The agents keep their counts in different places."""
     for agent in (agents.ThompsonSampling(), agents.UCB1(), agents.Gittins()):

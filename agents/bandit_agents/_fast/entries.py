@@ -27,7 +27,7 @@ def one_hot(arm: Arm, num_arms: int, value: Array | float = 1) -> Array:
 def value_at(values: Array, arm: Arm) -> Array:
     """``values[arm]``."""
     if len(values) < MANY_ARMS:
-        return total(one_hot(arm, len(values), values))
+        return total(jnp.where(_is_at(values, arm), values, 0)).astype(values.dtype)
     return take(values, arm)
 
 
@@ -35,7 +35,7 @@ def set_at(values: Array, arm: Arm, value: Array | float) -> Array:
     """``values.at[arm].set(value)``. The arm -1 stands for no arm, and changes nothing."""
     value = jnp.asarray(value, values.dtype)
     if len(values) < MANY_ARMS:
-        return jnp.where(jnp.arange(len(values), dtype=jnp.int32) == arm, value, values)
+        return jnp.where(_is_at(values, arm), value, values)
     return values.at[arm].set(value, mode="drop", wrap_negative_indices=False)
 
 
@@ -43,7 +43,7 @@ def add_at(values: Array, arm: Arm, term: Array | float) -> Array:
     """``values.at[arm].add(term)``. The arm -1 stands for no arm, and changes nothing."""
     term = jnp.asarray(term, values.dtype)
     if len(values) < MANY_ARMS:
-        return values + one_hot(arm, len(values), term)
+        return values + jnp.where(_is_at(values, arm), term, 0)
     return values.at[arm].add(term, mode="drop", wrap_negative_indices=False)
 
 
@@ -60,3 +60,9 @@ def changed_at(arrays: _Tree, arm: Arm, change: Callable[[_Tree], _Tree]) -> _Tr
 def take(values: Array, arms: Array) -> Array:
     """``values[arms]``. An arm past the last stands for the last."""
     return values.at[arms].get(mode="clip", wrap_negative_indices=False)
+
+
+def _is_at(values: Array, arm: Arm) -> Array:
+    """True in the arm's entry, which may be a whole row of ``values``."""
+    is_arm = jnp.arange(len(values), dtype=jnp.int32) == arm
+    return is_arm.reshape(-1, *[1] * (values.ndim - 1))

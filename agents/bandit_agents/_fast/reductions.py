@@ -56,6 +56,8 @@ def fold(combine: Callable[[Array, Array], Array], values: Array) -> Array:
 
 
 def _reduce(combine: Callable[[Array, Array], Array], values: Array) -> Array:
+    if jnp.asarray(values).dtype == bool:
+        values = jnp.int32(values)
     if len(values) <= FEW_ARMS:
         return functools.reduce(combine, [values[arm] for arm in range(len(values))])
     return stop_recomputation(_reduce(combine, fold(combine, values)))

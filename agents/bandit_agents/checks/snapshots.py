@@ -30,6 +30,7 @@ class Snapshot:
             self._error = error
         self._data, self._left_out = file.getvalue(), pickler.left_out
         self.generators = [each for each in self._left_out if is_generator(each)]
+        self.large_arrays = [each for each in self._left_out if isinstance(each, np.ndarray)]
 
     def matches(self, other: "Snapshot") -> bool:
         """Whether the two are known to hold the same data. Generators are not compared."""

@@ -38,6 +38,7 @@ class Counts(NamedTuple):
     def with_mean(self, arm: Arm, mean: Array) -> "Counts":
         """The counts with one arm's sum changed, so that its average is ``mean``.
 
+        An agent with a ``step_size`` does this, so in its sums recent rewards weigh more.
         A step from an infinite initial value gives NaN. The arm then keeps its first reward.
         """
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections import Counter, OrderedDict, deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ class Queue:
 
     def __init__(self) -> None:
         self.groups: OrderedDict[Hashable, deque[Pull]] = OrderedDict()
-        self._pulls_of_arm: Counter[int] = Counter()
+        self._groups_of_arm: dict[int, OrderedDict[Hashable, None]] = defaultdict(OrderedDict)
         self._length = 0
 
     def __len__(self) -> int:
@@ -34,7 +34,7 @@ class Queue:
 
     def add(self, pull: Pull, group: Hashable = None) -> None:
         self.groups.setdefault(group, deque()).append(pull)
-        self._pulls_of_arm[pull.arm] += 1
+        self._groups_of_arm[pull.arm][group] = None
         self._length += 1
 
     def take(self, arm: int, group: Hashable) -> Pull:
@@ -45,19 +45,15 @@ class Queue:
         would otherwise wait for ever.
         """
         if group not in self.groups:
-            any_will_do = not self._pulls_of_arm[arm]
-            group = next(
-                other for other, pulls in self.groups.items() if any_will_do or pulls[0].arm == arm
-            )
+            group = next(iter(self._groups_of_arm[arm] or self.groups))
         pull = self.groups[group].popleft()
         if not self.groups[group]:
-            del self.groups[group]
-        self._pulls_of_arm[pull.arm] -= 1
+            del self.groups[group], self._groups_of_arm[pull.arm][group]
         self._length -= 1
         return pull
 
     def take_all(self) -> list[Pull]:
         pulls, self._length = list(self), 0
         self.groups.clear()
-        self._pulls_of_arm.clear()
+        self._groups_of_arm.clear()
         return pulls

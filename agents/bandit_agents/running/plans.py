@@ -112,7 +112,7 @@ class Plans(Snapshot):
         return lax.cond(
             jnp.isnan(propensity),
             lambda: self.update(*pull),
-            lambda: self.update(*pull, propensity),
+            lambda: self.update_late(*pull, propensity),
         )
 
     def _note(self, state: Any, obs: Array, arm: Array, pulls: Array) -> Any:

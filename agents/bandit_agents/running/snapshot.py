@@ -34,7 +34,7 @@ class Snapshot:
         self.act = _traced(checked.act, key, state, obs)
         self.update = _traced(checked.update, state, obs, arm, reward)
         if needs_propensity(agent):
-            jax.eval_shape(self.update, state, obs, arm, reward, reward)
+            self.update_late = _traced(checked.update, state, obs, arm, reward, reward)
         pending = jax.ShapeDtypeStruct((spec.num_arms,), jnp.int32)
         self.note_pulls = _traced(checked.note_pulls, state, obs, pending)
         self.propensity = _traced(checked.propensity, state, obs, arm)
@@ -56,7 +56,15 @@ class Snapshot:
 
 
 def _traced(method: Any, *examples: Any) -> Any:
-    """Jit a method and trace it now. It is a new function, so JAX has no older trace of it."""
-    jitted = jax.jit(lambda *arguments: method(*arguments), inline=True)
-    jax.eval_shape(jitted, *examples)
-    return jitted
+    """Trace a method now, and return a function that replays the trace."""
+    if jax.config.values["jax_disable_jit"]:  # the user wants to step through the method itself
+        return method
+    # A new function, so that JAX has no older trace of it.
+    traced, shapes = jax.make_jaxpr(lambda *given: method(*given), return_shape=True)(*examples)
+    constants = [jnp.array(constant) for constant in traced.consts]  # NumPy's can change in place
+
+    def replay(*arguments: Any) -> Any:
+        results = jax.core.eval_jaxpr(traced.jaxpr, constants, *jax.tree.leaves(arguments))
+        return jax.tree.unflatten(jax.tree.structure(shapes), results)
+
+    return jax.jit(replay, inline=True)

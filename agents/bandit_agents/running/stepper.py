@@ -14,6 +14,7 @@ from bandit_agents.checks.tracing import learns_from_observations
 from bandit_agents.errors import needs_unit_rewards, require_unit_rewards
 from bandit_agents.naming import class_name, label
 from bandit_agents.protocol import Agent
+from bandit_agents.running.batched import Batched
 from bandit_agents.running.inputs import FLOAT32, LARGEST, Inputs, learning_order, require_agent
 from bandit_agents.running.late_player import LatePlayer
 from bandit_agents.running.planner import Planner
@@ -73,24 +74,26 @@ class Stepper:
         self.reset(seed)
 
     def _one_env(self, env: Any, obs_shape: tuple[int, ...]) -> gym.Env[Any, Any]:
+        if isinstance(env, gym.vector.VectorEnv):
+            raise ValueError("For a vector env, subclass VectorStepper and not Stepper.")
         return env if isinstance(env, gym.Env) else stand_in_env(env, obs_shape)
 
     def _set_up(self, agent: Agent, name: str, inputs: Inputs) -> None:
-        self._agent, self.name = _copy_of(agent), name
-        self.spec, self._inputs, self._lock = inputs.spec, inputs, threading.RLock()
+        self.name, self.spec, self._inputs = name, inputs.spec, inputs
+        self._compile(agent)
+        self._agent, self._lock = _copy_of(agent), threading.RLock()
         # Arms, rewards and observations that match these values skip the slower checks.
         self._first_action, self._num_arms = inputs.first_action, self.spec.num_arms
         limits = (0.0, 1.0) if needs_unit_rewards(agent) else (-LARGEST, LARGEST)
         self._lowest, self._highest = limits
         self._latest_obs: bytes | None = None
-        self._compile()
 
-    def _compile(self) -> None:
-        self._plans = Plans.of(self._agent, self.name, self.spec)
+    def _compile(self, agent: Agent) -> None:
+        self._plans = Plans.of(agent, self.name, self.spec)
 
     @property
     def agent(self) -> Agent:
-        """A copy of the agent that it plays."""
+        """A copy of the agent, with the settings that it plays."""
         return _copy_of(self._agent)
 
     @property
@@ -247,6 +250,7 @@ class Stepper:
             "version": contents.FORMAT.version,
             "agent": class_name(self._agent),
             "name": self.name,
+            "has_step_size": not contents.takes_plain_averages(self._agent),
             "key": player.planner.words,
             "acts": player.planner.acts,
         }
@@ -265,12 +269,18 @@ class Stepper:
             pending = contents.pulls_of(arrays)
         if class_name(agent) != kind:
             raise ValueError(f"{source} holds the state of {kind}, not of {class_name(agent)}.")
+        is_plain = contents.takes_plain_averages(agent)
+        if is_plain and header.get("has_step_size"):
+            raise ValueError(
+                f"{source} was saved with a step_size, so it does not hold the plain averages "
+                "of the rewards. Pass an agent with a step_size."
+            )
         self._set_up(agent, name, inputs)
         planner = Planner(self._plans, words)
         self._player, fresh = LatePlayer(planner), planner.state
         if header.get("version", 1) == 1:  # a pickle of that version did not say so
             with contents.FORMAT.expecting_contents(source):
-                arrays = version_1.migrated(arrays, fresh)
+                arrays = version_1.migrated(arrays, fresh, is_plain)
         planner.acts = acts
         planner.follow(self._plans.pack(contents.state_of("learned", arrays, fresh)))
         if pending:
@@ -278,7 +288,7 @@ class Stepper:
 
 
 def _copy_of(agent: Agent) -> Agent:
-    try:
-        return copy.deepcopy(agent)
-    except TypeError:  # it holds something like a module or a lock, which has to be shared
-        return copy.copy(agent)
+    """The agent with its settings as they are now. What they refer to, such as a log, is shared."""
+    if type(agent) is Batched:
+        return Batched(_copy_of(agent.agent), agent.size)
+    return copy.copy(agent)

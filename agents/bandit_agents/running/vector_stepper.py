@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import iterate
 
 from bandit_agents.errors import needs_unit_rewards, require_unit_rewards
+from bandit_agents.protocol import Agent
 from bandit_agents.running import spaces
 from bandit_agents.running.inputs import FLOAT32, all_finite
 from bandit_agents.running.jax_player import JaxPlayer, Program
@@ -46,8 +47,8 @@ class VectorStepper(Stepper):
                 self._last_step = (is_sure and spaces.stated_horizon(one_env)) or 0
         return one_env
 
-    def _compile(self) -> None:
-        self._program = Program.of(self._agent, self.name, self.spec)
+    def _compile(self, agent: Agent) -> None:
+        self._program = Program.of(agent, self.name, self.spec)
 
     @property
     def state(self) -> Any:

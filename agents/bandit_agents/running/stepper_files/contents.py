@@ -10,10 +10,12 @@ import numpy as np
 
 from bandit_agents.archives import Format
 from bandit_agents.checks.tracing import describe_array, is_key
-from bandit_agents.protocol import Spec
+from bandit_agents.protocol import Agent, Spec
+from bandit_agents.running.batched import Batched
 from bandit_agents.running.inputs import Inputs
 from bandit_agents.running.late import Pull, Queue
 from bandit_agents.running.stepper_files.names import names_of
+from bandit_agents.settings import Settings
 
 FORMAT = Format("bandit-envs stepper", version=2, writer="Stepper.save()")
 
@@ -29,6 +31,13 @@ def describe_inputs(inputs: Inputs) -> dict[str, Any]:
 def inputs_of(header: dict[str, Any]) -> Inputs:
     spec: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in header["spec"].items()}
     return Inputs(Spec(**spec), _space_of(*header["observation_space"]), header["first_action"])
+
+
+def takes_plain_averages(agent: Agent) -> bool:
+    """Whether it is a built-in agent that could have a ``step_size``, but has none."""
+    if isinstance(agent, Batched):
+        return takes_plain_averages(agent.agent)
+    return isinstance(agent, Settings) and getattr(agent, "step_size", 0) is None
 
 
 def queue_arrays(queue: Queue, obs_shape: tuple[int, ...]) -> dict[str, np.ndarray]:

@@ -1,7 +1,7 @@
 """The name under which each array of a state is saved.
 
-The arrays of the built-in agents are named for what they mean, by the table below. So their classes
-may be renamed, regrouped or reordered, and the files stay the same. Only its author knows what a
+The arrays of the built-in agents are named for what they mean, by the table below. When one of
+their classes changes, change its row, and the files stay the same. Only its author knows what a
 user's state means, so its arrays have the names that the author gave them.
 """
 

@@ -24,18 +24,26 @@ _PATHS: dict[type, tuple[str, ...]] = {
     Noise: (".pulls", ".latest", ".squares"),
     Regressions: (".regressions.weights", ".regressions.root", ".regressions.origin"),
 }
+#: The ends of the paths that built-in agents had, but do not always need.
+_SPARE = (".excess", ".noise.only_clicks", ".optimistic_until")
 
 
-def migrated(arrays: dict[str, np.ndarray], fresh: Any) -> dict[str, np.ndarray]:
+def migrated(
+    arrays: dict[str, np.ndarray], fresh: Any, takes_plain_averages: bool
+) -> dict[str, np.ndarray]:
     """The states in ``arrays``, as version 2 has them. ``fresh`` is the agent's first state."""
-    old = _with_winners(_without_action_values(arrays))
+    old = _with_winners(_without_action_values(arrays, takes_plain_averages))
     new: dict[str, np.ndarray] = {}
     for old_prefix, prefix in (("state", "learned"), ("acting", "acting")):
+        new_names = {}
         paths = names_of(fresh, old_prefix, _PATHS)
         for name, path in zip(names_of(fresh, prefix), paths, strict=True):
-            for old_name in (path.replace(_GROUP, ".counts"), path.replace(_GROUP, "")):
-                if old_name in old:
-                    new.setdefault(name, old[old_name])
+            new_names[path.replace(_GROUP, ".counts")] = new_names[path.replace(_GROUP, "")] = name
+        for path, array in old.items():
+            if path in new_names:
+                new[new_names[path]] = array
+            elif path.startswith(old_prefix) and not path.endswith(_SPARE):
+                new[prefix + path.removeprefix(old_prefix)] = array  # it will be refused, not lost
     return new
 
 
@@ -60,7 +68,9 @@ def _with_winners(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return arrays
 
 
-def _without_action_values(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def _without_action_values(
+    arrays: dict[str, np.ndarray], takes_plain_averages: bool
+) -> dict[str, np.ndarray]:
     """The greedy agents, Softmax and UCB1 kept each arm's estimate beside its sum.
 
     With a ``step_size`` the two differ. The sum now holds that estimate, times the pulls.
@@ -69,8 +79,9 @@ def _without_action_values(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarra
     for agent in _agents_with(arrays, "optimistic_until"):
         name = f"{agent}.optimistic_until"
         pulls, sums = arrays[f"{agent}.counts.pulls"], arrays[f"{agent}.counts.rewards.value"]
-        from_means = (pulls * np.where(pulls > 0, arrays[f"{agent}.mean"], 0)).astype(np.float32)
-        is_average = np.isclose(from_means, sums, rtol=1e-6, atol=0)
+        means = np.where(pulls > 0, arrays.pop(f"{agent}.mean"), 0)
+        from_means = (pulls * means).astype(np.float32)
+        is_average = takes_plain_averages | np.isclose(from_means, sums, rtol=1e-6, atol=0)
         arrays[f"{agent}.counts.rewards.value"] = np.where(is_average, sums, from_means)
         steps_left = arrays[name] - (arrays[f"{agent}.counts.step"] - 1)
         arrays[name] = np.array(max(steps_left, 0), np.int32)
