@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from bandit_agents.saving import check_archive_path, check_writable
+from bandit_agents.saving import check_writable
 from bandit_envs.cli import experiment, output
 from bandit_envs.cli.output import Format
 from bandit_envs.look.files import PAGES
@@ -46,6 +46,7 @@ def compare(
         summary_table,
         summary_text,
     )
+    from bandit_envs.simulation.results import FORMAT
 
     with output.prints_aside():
         options = experiment.env_options(settings or [], data=data)
@@ -55,7 +56,7 @@ def compare(
 
             check_plot(environment.description, plot_kind or "regret", bound)
         if save:
-            check_archive_path(save)
+            FORMAT.check_path(save)
         race = partial(
             experiments.compare, runs=runs, seed=seed, batch=batch, engine=engine, workers=workers
         )

@@ -67,7 +67,7 @@ def load(
     from bandit_envs.simulation.environments import environment_of
     from bandit_envs.simulation.loading import load_agent
 
-    environment = environment_of(env, dict(options), horizon, with_fingerprint=False)
+    environment = environment_of(env, dict(options), horizon)
     if environment.problem and environment.problem.report:
         output.note(environment.problem.report)
     agents = [load_agent(text) for text in agent_texts] if agent_texts else None

@@ -14,6 +14,7 @@ import numpy as np
 from bandit_agents.forms import is_jax_agent
 from bandit_agents.running.batched import LARGEST_BATCH, in_batches
 from bandit_envs.problems.options import whole_number
+from bandit_envs.simulation import fingerprints
 from bandit_envs.simulation.engine import drawn_ahead, jax_on_host
 from bandit_envs.simulation.engine.choosing import ENGINES, run_compiled
 from bandit_envs.simulation.engine.progress import Report, Tracker
@@ -105,9 +106,10 @@ def compare(
     results = {name: tally.results(visitors[name]) for name, tally in tallies.items()}
     if problem and any(result.regret is None for result in results.values()):
         raise ValueError(f"The means of {environment.description.name} came to hold NaN.")
-    description = environment.description.with_run(
-        batch, settings_lines(named, runs=runs, seed=seed)
-    )
+    # This may play a trial, which comes last so that it cannot change the runs.
+    fingerprint = fingerprints.or_failure(environment.find_fingerprint)
+    description = dataclasses.replace(environment.description, fingerprint=fingerprint)
+    description = description.with_run(batch, settings_lines(named, runs=runs, seed=seed))
     has_fixed_means = problem and problem.fixed_means is not None
     if not has_fixed_means and any(map(_repeats_itself, results.values())):
         description = dataclasses.replace(description, one_order=True)

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+#: In place of a fingerprint, an env whose trial failed has these words and then the error.
+FAILED_TRIAL = "a trial with fixed arms raised "
+
 
 @dataclass(frozen=True, kw_only=True)
 class Description:

@@ -46,21 +46,14 @@ class Environment:
         return dataclasses.replace(self, description=description)
 
 
-def environment_of(
-    env: Any, options: dict[str, Any], horizon: int | None = None, *, with_fingerprint: bool = True
-) -> Environment:
-    """``env`` is anything that `compare` takes, and ``options`` are its ``env_kwargs``.
-
-    Only results that may be merged need the fingerprint.
-    """
+def environment_of(env: Any, options: dict[str, Any], horizon: int | None = None) -> Environment:
+    """``env`` is anything that `compare` takes, and ``options`` are its ``env_kwargs``."""
     lines, environment = option_lines(options), _environment_of(env, options, horizon)
     problem = environment.problem
     if problem and not problem.origin and not isinstance(env, str | Environment):
         # It may have been made with options that we were not told, so list what it holds.
         lines += option_lines({k: v for k, v in problem.parameters.items() if v.size <= 1_000})
-    fingerprint = environment.find_fingerprint() if with_fingerprint else ""
-    settings = (*environment.description.settings, *lines)
-    return environment.described(settings=settings, fingerprint=fingerprint)
+    return environment.described(settings=(*environment.description.settings, *lines))
 
 
 def _environment_of(env: Any, options: dict[str, Any], horizon: int | None) -> Environment:
@@ -180,7 +173,7 @@ def _from_factory(make: Callable[[], Any], horizon: int | None) -> Environment:
     except TypeError as error:
         raise ValueError(f"The environment cannot be made with these options: {error}") from error
     if not isinstance(env, gym.Env):
-        return environment_of(env, {}, horizon, with_fingerprint=False)
+        return environment_of(env, {}, horizon)
     another = make()
     if another.unwrapped is env.unwrapped:  # runs side by side would step one and the same env
         return _from_gymnasium(env, functools.partial(_copy_of, env), horizon)
@@ -188,8 +181,8 @@ def _from_factory(make: Callable[[], Any], horizon: int | None) -> Environment:
         first, second = _problem_inside(env), _problem_inside(another)
         are_problems = isinstance(first, Problem) and isinstance(second, Problem)
         # A function that draws a new problem at each call has to be called for each run.
-        if are_problems and fingerprints.of_problem(first) == fingerprints.of_problem(second):
-            return environment_of(first, {}, horizon, with_fingerprint=False)
+        if are_problems and fingerprints.are_same_problem(first, second):
+            return environment_of(first, {}, horizon)
         return _from_gymnasium(env, make, horizon)
 
 

@@ -8,31 +8,52 @@ with fixed arms, which shows what the env's code does. The code itself is never 
 import contextlib
 import dataclasses
 import enum
+import functools
 import hashlib
 import itertools
 import math
 import random
-import secrets
+import sys
+from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
+from types import SimpleNamespace
 from typing import Any
 
 import jax
 import numpy as np
 
 from bandit_agents.checks.shared_state import generators_of
+from bandit_agents.checks.snapshots import is_users_module
 from bandit_agents.protocol import Spec
 from bandit_envs.backends.on_numpy import OneRun
 from bandit_envs.problems.base import Problem, is_built_in
+from bandit_envs.simulation.description import FAILED_TRIAL
 from bandit_envs.simulation.engine.host_envs import FreshEnv
 from bandit_envs.simulation.engine.jax_envs import GymnaxEnv, OnHost
 
 _FEWEST_STEPS = 2_000  # of a trial; a shorter run is played several times
 _MOST_STEPS = 10_000  # a longer run is cut off, or its trial might outlast the experiment
-_PROBLEM_STEPS = 200  # spread over the horizon
+_PROBLEM_STEPS = 1_000  # spread over the horizon
 _DEEPEST = 8  # lists within lists, so that one which holds itself comes to an end
 _CACHES = {"_cached_spec", "_identity"}  # attributes that wrappers and envs fill in when asked
 _SCALARS = (type(None), int, float, str, bytes, np.generic, PurePath, enum.Enum)
+
+
+def or_failure(find_fingerprint: Callable[[], str]) -> str:
+    """The fingerprint, or else the error of its trial, which `Results` shows if asked to merge.
+
+    It is not raised, since the env may only forbid one of the trial's arms.
+    """
+    try:
+        return find_fingerprint()
+    except Exception as error:
+        return f"{FAILED_TRIAL}{error!r}"
+
+
+def are_same_problem(first: Problem, second: Problem) -> bool:
+    one, other = (or_failure(functools.partial(of_problem, each)) for each in (first, second))
+    return one == other and not one.startswith(FAILED_TRIAL)
 
 
 def of_problem(problem: Problem) -> str:
@@ -41,7 +62,7 @@ def of_problem(problem: Problem) -> str:
         fields = f"{type(problem).__name__} {problem.structure[1:]}"
         arrays = problem.parameters.values()
         return _hash([_hash([fields, *arrays]) if arrays else (fields,)])
-    trial = _trial(_problem_run(problem))
+    trial = _hash(_problem_run(problem))
     return _plain([type(problem).__name__, problem.structure[1:], problem.parameters, trial])
 
 
@@ -50,35 +71,28 @@ def of_gymnax_env(env: Any, params: Any, jax_env: GymnaxEnv) -> str:
     packages = {type(layer).__module__.partition(".")[0] for layer in _layers(env)}
     if packages <= {"gymnax", "bandit_envs"}:  # no user's code, apart from a problem
         return _plain([_attributes(env), params])
-    return _plain([_attributes(env), params, _trial(_runs(OnHost(jax_env), jax_env.spec))])
+    host_env = OnHost(jax_env)
+    return _plain([_attributes(env), params, _trial(lambda: host_env, jax_env.spec)])
 
 
 def of_gymnasium_env(make: Callable[[], Any], spec: Spec) -> str:
-    with _repeatable(make) as new_env, contextlib.closing(FreshEnv(new_env)) as host_env:
-        first, second = (_attributes_after_a_step(new_env(), spec) for _ in range(2))
-        trial = _trial(_runs(host_env, spec))
+    with _repeatable(make) as new_env, new_env() as env:
+        first, second = (_attributes_after_a_step(new_env()) for _ in range(2))
+        trial = _trial(lambda: FreshEnv(lambda: env), spec)
     # What differs between two equal envs, such as the time at which they began, is no setting.
     settings = {name: value for name, value in first.items() if second.get(name) == value}
     return _plain([settings, getattr(make, "keywords", {}), trial])
 
 
-def _trial(shown: Iterator[Any]) -> str:
-    """Hash what an env shows. After an error the rest is unknown, so the hash matches no other.
-
-    The error is not raised, since the env may only forbid one of our arms. If the fault is real,
-    the agents' runs meet it too.
-    """
-    try:
-        return _hash(map(_plain, shown))
-    except Exception:
-        return secrets.token_hex()
-
-
-def _runs(host_env: Any, spec: Spec) -> Iterator[Any]:
-    arms, steps = np.random.RandomState(0), min(spec.horizon, _MOST_STEPS)
+def _trial(new_host_env: Callable[[], Any], spec: Spec) -> str:
+    """Hash what an env shows in seeded runs with fixed arms."""
+    arms, steps, shown = np.random.RandomState(0), min(spec.horizon, _MOST_STEPS), []
     for seed in range(math.ceil(_FEWEST_STEPS / steps)):
-        yield host_env.reset(seed)
-        yield from map(host_env.step, arms.randint(spec.num_arms, size=steps).tolist())
+        host_env = new_host_env()
+        shown.append(_plain(host_env.reset(seed)))
+        for arm in arms.randint(spec.num_arms, size=steps).tolist():
+            shown.append(_plain(host_env.step(arm)))
+    return _hash(shown)
 
 
 def _problem_run(problem: Problem) -> Iterator[Any]:
@@ -88,7 +102,7 @@ def _problem_run(problem: Problem) -> Iterator[Any]:
     for time in np.unique(np.linspace(0, problem.horizon - 1, _PROBLEM_STEPS, dtype=int)).tolist():
         obs, means = problem.observation(state), problem.means(backend, state, time)
         state, reward, regret = problem.step(backend, state, time, arms.randint(problem.num_arms))
-        yield [np.asarray(value, np.float32) for value in (obs, means, reward, regret)]
+        yield from (np.asarray(value, np.float32) for value in (obs, means, reward, regret))
 
 
 @contextlib.contextmanager
@@ -121,10 +135,11 @@ def _layers(env: Any) -> list[Any]:
     return [env, *_layers(inner)] if hasattr(inner, "step") else [env]
 
 
-def _attributes_after_a_step(env: Any, spec: Spec) -> dict[str, str]:
+def _attributes_after_a_step(env: Any) -> dict[str, str]:
     """After a reset and a step, the copy of an env that has been used looks like a new one."""
     with env:
-        _trial(itertools.islice(_runs(FreshEnv(lambda: env), spec), 2))
+        (host_env := FreshEnv(lambda: env)).reset(0)
+        host_env.step(0)
         return _attributes(env)
 
 
@@ -133,13 +148,26 @@ def _attributes(env: Any) -> dict[str, str]:
     found = {}
     for depth, layer in enumerate(_layers(env)):
         found[f"{depth}"] = type(layer).__name__
-        for name in vars(layer).keys() - _CACHES:
-            found[f"{depth}.{name}"] = _plain(vars(layer)[name])
+        for name, value in _values_of(layer).items():
+            found[f"{depth}.{name}"] = _plain(value)
     return found
 
 
+def _values_of(value: Any) -> dict[str, Any]:
+    """An object's attributes, with those that the user's own classes give it."""
+    found: dict[str, Any] = {}
+    for holder in (*filter(_is_users_class, reversed(type(value).__mro__)), value):
+        found |= vars(holder)
+    return {k: v for k, v in found.items() if k not in _CACHES and not k.startswith("__")}
+
+
+def _is_users_class(cls: type) -> bool:
+    module = sys.modules.get(cls.__module__)
+    return module is None or cls.__module__ == "__main__" or is_users_module(module)
+
+
 def _plain(value: Any, depth: int = 0) -> str:
-    """Numbers, text, arrays and containers of them as text. Any other object gives its class."""
+    """Numbers, text, arrays, and what holds them, as text. A library's object gives its class."""
     if isinstance(value, _SCALARS):
         return repr(value)
     if isinstance(value, Problem):
@@ -161,6 +189,9 @@ def _plain(value: Any, depth: int = 0) -> str:
         return _hash(sorted(_plain(each, depth + 1) for each in value))
     if isinstance(value, list | tuple):
         return _hash(_plain(each, depth + 1) for each in value)
+    is_users = isinstance(value, SimpleNamespace | Namespace) or _is_users_class(type(value))
+    if is_users and hasattr(value, "__dict__") and not hasattr(value, "reset"):  # an env is a layer
+        return _plain(_values_of(value), depth + 1)
     return type(value).__name__
 
 

@@ -11,7 +11,7 @@ from bandit_agents.archives import Format
 from bandit_agents.naming import unused_name
 from bandit_envs.look import notebooks
 from bandit_envs.look.files import write_page
-from bandit_envs.simulation.description import Description
+from bandit_envs.simulation.description import FAILED_TRIAL, Description
 from bandit_envs.simulation.engine.tally import AgentResults
 from bandit_envs.text import one_line, unknown
 
@@ -24,6 +24,7 @@ FORMAT = Format("bandit-envs results", version=1, writer="results.save()")
 #: The arrays of an agent. The file has the second group only if the env reports regret.
 _ALWAYS = ("steps", "reward", "total_reward", "pulls")
 _WITH_REGRET = ("regret", "optimal", "optimal_pulls")
+_RACE_TOGETHER = "Race these agents in one call of compare."
 
 
 class Results(Mapping[str, AgentResults]):
@@ -69,12 +70,17 @@ class Results(Mapping[str, AgentResults]):
                 raise ValueError(
                     one_line(f"Cannot merge results: the {what} is {ours}, and then {theirs}.")
                 )
+        for fingerprint in (self.env.fingerprint, others.env.fingerprint):
+            if fingerprint.startswith(FAILED_TRIAL):
+                raise ValueError(
+                    one_line(f"Cannot tell whether the envs are the same: {fingerprint}. ")
+                    + _RACE_TOGETHER
+                )
         if (self.env.fingerprint, self.env.labels) != (others.env.fingerprint, others.env.labels):
             raise ValueError(
                 f"Cannot merge results of {one_line(self.env.name)} with other options or data, "
                 "or with other wrappers or code. An env that does not repeat its run for the same "
-                "seed, or that raises an error at some arm, also counts as different. Race these "
-                "agents in one call of compare."
+                f"seed also counts as different. {_RACE_TOGETHER}"
             )
         if not np.array_equal(self.steps, others.steps):
             raise ValueError("Cannot merge results whose checkpoints differ.")

@@ -131,7 +131,7 @@ def sweep(env: Any, agent: Any, grid: Mapping[str, Iterable[Any]], **settings: A
         steps = options.pop("horizon") if "horizon" in values else horizon
         fixed = {k: v for k, v in env_kwargs.items() if k != "horizon" or "horizon" not in values}
         try:
-            return environment_of(env, fixed | options, steps, with_fingerprint=False)
+            return environment_of(env, fixed | options, steps)
         except ValueError as error:
             surely_the_envs = {*env_names, *env_kwargs, "horizon"}
             for name in values:

@@ -49,7 +49,7 @@ def watch(
     """
     seed = whole_number("seed", seed, 0, 2**64 - 1)
     batch = whole_number("batch", batch, most=LARGEST_BATCH)
-    environment = environment_of(env, dict(env_kwargs or {}), horizon, with_fingerprint=False)
+    environment = environment_of(env, dict(env_kwargs or {}), horizon)
     spec = environment.spec
     named = named_agents(agents_to_watch(spec, environment.problem) if agents is None else agents)
     if len(named) > _MOST_AGENTS:

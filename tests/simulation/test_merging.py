@@ -4,6 +4,7 @@ import dataclasses
 import random
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium as gym
 import gymnax
@@ -59,6 +60,12 @@ def late_prize(prize):
     return slots_that_pay(lambda env, arm: prize * (env.steps == 5_000), horizon=5_000)
 
 
+def with_settings(late_prize):
+    env = Slots()
+    env.settings = SimpleNamespace(late_prize=late_prize)
+    return env
+
+
 def global_generators(prize):
     return slots_that_pay(lambda env, arm: prize * random.random() * np.random.rand())  # noqa: NPY002
 
@@ -106,6 +113,8 @@ def race(env, name="x", **settings):
         (Slots, 0.1, 0.1000001),
         (hidden_rate, 0.10, 0.11),
         (late_prize, 1, 2),
+        (with_settings, 1, 2),
+        (lambda prize: type("Slots", (Slots,), {"late_prize": prize})(), 1, 2),
         (global_generators, 1, 2),
         (own_generator, 1, 2),
         (shifted, 1, -1),
@@ -147,7 +156,8 @@ def test_results_from_another_process_merge(python, tmp_path):
 def test_the_trial_leaves_the_users_generators_as_they_were():
     env = own_generator(1)
     states = env.rng.bit_generator.state, random.getstate()
-    environment_of(env, {}), environment_of(global_generators(1), {})
+    for each in (env, global_generators(1)):
+        environment_of(each, {}).find_fingerprint()
     assert (env.rng.bit_generator.state, random.getstate()) == states
 
 
@@ -160,8 +170,14 @@ def test_an_error_in_the_trial_does_not_make_different_envs_look_equal():
     def forbids_the_first_arm(prize):
         return slots_that_pay(lambda env, arm: prize / arm)
 
-    with pytest.raises(ValueError, match="raises an error"):
+    with pytest.raises(ValueError, match="raised ZeroDivisionError"):
         race(forbids_the_first_arm(1), "a") | race(forbids_the_first_arm(2), "b")
+
+
+def test_the_trial_takes_nothing_from_the_runs():
+    rows = iter(range(100))
+    env = slots_that_pay(lambda env, arm: float(next(rows)))
+    assert race(env, horizon=20)["x"].total_reward.tolist() == [sum(range(20)), sum(range(20, 40))]
 
 
 def test_watch_plays_no_trial():
@@ -196,4 +212,4 @@ def test_results_saved_in_format_version_1_merge_with_new_ones():
     ],
 )
 def test_our_problems_keep_the_fingerprints_that_users_have_saved(env_id, saved):
-    assert environment_of(env_id, {}).description.fingerprint == saved
+    assert environment_of(env_id, {}).find_fingerprint() == saved

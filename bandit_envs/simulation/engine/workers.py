@@ -7,16 +7,20 @@ may change the data that runs share, and a few runs must come out the same here 
 import contextlib
 import functools
 import io
+import os
 import pickle
 import sys
 import warnings
+import zlib
 from collections.abc import Generator
 from concurrent.futures import BrokenExecutor, Future, wait
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import loky
 import numpy as np
+import psutil
 
 from bandit_agents.checks.shared_state import global_random_state
 from bandit_agents.checks.snapshots import CodePickler, Snapshot, is_users_module
@@ -33,8 +37,7 @@ _CHANGES_SHARED_DATA = (
     "generator, a counter or a log. Keep data on self, and draw from the rng that __init__ gets."
 )
 _COMES_OUT_DIFFERENTLY = (
-    "a run came out differently in a worker. Draw only from the rng that __init__ receives. If you "
-    "have changed a module that is imported inside a function, move the import to the top."
+    "a run came out differently in a worker. Draw only from the rng that __init__ receives."
 )
 
 
@@ -110,18 +113,32 @@ def _work(
     PROBLEMS.update(problems)
     tally = Tally(name, checkpoints, len(runs), arms)
     before = Snapshot(received)
-    random_state = _random_state(before)
+    left_out, modules = _state_left_out(before), set(sys.modules)
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         for _ in job.play(runs, tally, None):
             pass
     after = Snapshot(received)
-    if not after.matches(before) or _random_state(after) != random_state:
+    if not after.matches(before) or _state_left_out(after) != left_out:
         raise _NeedsOneProcess(_CHANGES_SHARED_DATA)
+    _require_unchanged_files(sys.modules.keys() - modules)
     return tally, printed.getvalue()
 
 
-def _random_state(snapshot: Snapshot) -> bytes:
-    return pickle.dumps(snapshot.generators) + global_random_state()
+def _state_left_out(snapshot: Snapshot) -> bytes:
+    """What `Snapshot.matches` does not compare."""
+    checksums = [zlib.crc32(array.tobytes()) for array in snapshot.large_arrays]
+    return pickle.dumps((snapshot.generators, checksums)) + global_random_state()
+
+
+def _require_unchanged_files(imported: set[str]) -> None:
+    """A worker reads these modules from disk, where the user's Python may hold older code."""
+    python_started = psutil.Process(os.getppid()).create_time()
+    for module in filter(is_users_module, map(sys.modules.get, imported)):
+        if (file := Path(vars(module)["__file__"])).stat().st_mtime > python_started:
+            raise _NeedsOneProcess(
+                f"{file.name} is imported during the runs, and has changed since Python started. "
+                "Import it at the top of your code, or start Python again."
+            )
 
 
 def _parcel(job: PythonJob, name: str) -> bytes:

@@ -1,6 +1,5 @@
 """Rewards that are drawn ahead, and runs in other processes, give the results of the plain loop."""
 
-import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,20 +9,13 @@ from bandit_envs.experiments import compare
 from bandit_envs.problems import Problem, make_problem
 from bandit_envs.simulation.engine import drawn_ahead
 
-EPSILON = 0.2
-
-
-@functools.cache
-def cached_epsilon():
-    return EPSILON
-
 
 class Mine:
     def __init__(self, num_arms, rng):
-        self.rng, self.means, self.epsilon = rng, np.zeros(num_arms), cached_epsilon()
+        self.rng, self.means = rng, np.zeros(num_arms)
 
     def act(self, obs):
-        explores = self.rng.random() < self.epsilon
+        explores = self.rng.random() < 0.2
         return self.rng.integers(len(self.means)) if explores else self.means.argmax()
 
     def update(self, obs, arm, reward):

@@ -6,6 +6,7 @@ import os
 import random
 import sys
 import threading
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -49,7 +50,6 @@ def assert_same(first, second):
 class TwoDraws(Problem):
     labels: tuple = ("a", "b")
     horizon: int = 60
-    self_contained = True
 
     def means(self, backend, state, time):
         return np.array([0.2, 0.7])
@@ -174,6 +174,28 @@ def test_a_log_and_prints_are_as_with_one_worker(capfd):
     assert capfd.readouterr().out.split() == list(map(str, log))
 
 
+def test_a_run_that_differs_in_a_worker_is_played_here():
+    here = os.getpid()
+
+    class KnowsItsProcess(Mine):
+        def act(self, obs):
+            return int(os.getpid() != here)
+
+    with pytest.warns(UserWarning, match="came out differently in a worker"):
+        assert arms_played(KnowsItsProcess) == {0}
+
+
+def test_a_large_log_is_as_with_one_worker():
+    log = np.zeros(2_000_000)
+
+    class Logs(Mine):
+        def update(self, obs, arm, reward):
+            log[arm] += 1
+
+    with pytest.warns(UserWarning, match="played in one process"):
+        assert race(Logs, 2)[""].pulls.sum() == log.sum()
+
+
 class AsksItsHelper(Mine):
     def act(self, obs):
         import arm_helper
@@ -196,12 +218,14 @@ def arms_played(agent):
     return set(race(agent, 2)[""].pulls.argmax(axis=1))
 
 
-@pytest.mark.filterwarnings("error")
 def test_workers_see_a_reloaded_helper(helper_file):
-    assert arms_played(AsksItsHelper) == {0}
+    os.utime(helper_file, (0, 0))
+    with warnings.catch_warnings(action="error"):
+        assert arms_played(AsksItsHelper) == {0}
     helper_file.write_text("ARM = 1  # edited\n")
     importlib.reload(sys.modules["arm_helper"])
-    assert arms_played(AsksItsHelper) == {1}
+    with pytest.warns(UserWarning, match="arm_helper.py .* has changed"):
+        assert arms_played(AsksItsHelper) == {1}
 
 
 def test_an_edit_that_was_not_reloaded_reaches_no_run(helper_file):
@@ -213,7 +237,7 @@ def test_an_edit_that_was_not_reloaded_reaches_no_run(helper_file):
             return helper.ARM
 
     assert arms_played(HasItsHelper) == {0}
-    with pytest.warns(UserWarning, match="came out differently in a worker"):
+    with pytest.warns(UserWarning, match="arm_helper.py .* has changed"):
         assert arms_played(AsksItsHelper) == {0}
 
 
