@@ -16,8 +16,8 @@ from bandit_agents.checks.tracing import check_no_nan, leaves_with_nan
 from bandit_agents.errors import checked_arm, explained
 from bandit_agents.ops import largest
 from bandit_agents.protocol import Agent, Spec
+from bandit_agents.running.frozen_agent import FrozenAgent
 from bandit_agents.running.seeds import key_words
-from bandit_agents.running.snapshot import Snapshot
 from bandit_agents.running.step import step_key
 
 _CHECK_EVERY = 100  # steps between looks for NaN
@@ -27,7 +27,7 @@ _CHECK_EVERY = 100  # steps between looks for NaN
 _WORDS, _ACT, _ARM, _REWARD, _OBSERVATIONS = slice(2), 2, 3, 4, slice(5, None)
 
 
-class Program(Snapshot):
+class Program(FrozenAgent):
     """The compiled functions of `JaxPlayer`. Between calls, states are packed, with runs last."""
 
     def __init__(self, agent: Agent, name: str, spec: Spec) -> None:

@@ -16,7 +16,7 @@ from bandit_agents._fast.transforms import with_fast_hashes
 from bandit_agents.checks.tracing import example_pull, needs_propensity
 from bandit_agents.ops import one_hot
 from bandit_agents.protocol import Agent, Spec
-from bandit_agents.running.snapshot import Snapshot
+from bandit_agents.running.frozen_agent import FrozenAgent
 from bandit_agents.running.step import Keys, Run, keys_at, step, step_key
 
 _REQUEST_BYTES = 512  # XLA shares a program with larger arrays among threads, which is slower here
@@ -36,7 +36,7 @@ class _Assumed(NamedTuple):
         return None, self.reward, None
 
 
-class Plans(Snapshot):
+class Plans(FrozenAgent):
     """Between calls, a state is packed into one array, after the arms of the latest plan.
 
     The argument of `advance` is one array too, the request. Its `head` has the two words of the

@@ -15,7 +15,7 @@ from bandit_agents.running.step import step_key
 _DRAWS, _DRAWS_AT_ONCE = 2**16, 2**10  # for an agent that does not state its probabilities
 
 
-class Snapshot:
+class FrozenAgent:
     """The methods of a `Checked` agent, all traced at once, and each compiled on first use.
 
     A later change to the agent, its class or a global that it reads thus reaches none of them.
