@@ -35,7 +35,13 @@ def total(values: Array) -> Array:
 
 def dot(left: Array, right: Array) -> Array:
     """The dot product along the last axis. The other axes broadcast."""
-    return stop_recomputation(total(jnp.moveaxis(left * right, -1, 0)))
+    if left.shape[-1] != right.shape[-1]:
+        raise ValueError(f"dot needs last axes of one length, not {left.shape} and {right.shape}.")
+    if left.shape[-1] > FEW_ARMS:
+        return stop_recomputation(total(jnp.moveaxis(left * right, -1, 0)))
+    # Term by term, XLA fuses the same products into the sum in every engine, so all round alike.
+    terms = [left[..., index] * right[..., index] for index in range(left.shape[-1])]
+    return stop_recomputation(functools.reduce(jnp.add, terms))
 
 
 def grid_shape(arms: int) -> tuple[int, int]:
