@@ -13,7 +13,7 @@ from bandit_agents._fast.hints import in_callers_thread, one_thread_options, sto
 from bandit_agents._fast.packing import Packer
 from bandit_agents._fast.transforms import vmap_last
 from bandit_agents.checks.tracing import check_no_nan, leaves_with_nan
-from bandit_agents.errors import checked_arm, explained
+from bandit_agents.errors import checked_arm, explained, needs_unit_rewards, require_unit_rewards
 from bandit_agents.ops import largest
 from bandit_agents.protocol import Agent, Spec
 from bandit_agents.running.frozen_agent import FrozenAgent
@@ -43,8 +43,8 @@ class Program(FrozenAgent):
         )
         self.weights_of_runs = jax.jit(lambda *runs: lax.map(lambda run: self.weights(*run), runs))
 
-    def player(self, seeds: np.ndarray) -> "JaxPlayer":
-        return JaxPlayer(self, seeds)
+    def player(self, seeds: np.ndarray, check_rewards: bool = True) -> "JaxPlayer":
+        return JaxPlayer(self, seeds, check_rewards=check_rewards)
 
     def _learned(self, told: Array, packed: Sequence[Array]) -> Any:
         """Return one run's state after it has learned its stored pull, if it has one."""
@@ -81,8 +81,15 @@ class JaxPlayer:
     next choices.
     """
 
-    def __init__(self, program: Program, seeds: np.ndarray, watch_for_nan: bool = True) -> None:
+    def __init__(
+        self,
+        program: Program,
+        seeds: np.ndarray,
+        watch_for_nan: bool = True,
+        check_rewards: bool = True,
+    ) -> None:
         self._program, self._watch_for_nan = program, watch_for_nan
+        self._checks_rewards = check_rewards and needs_unit_rewards(program.agent)
         words, runs, shape = key_words(seeds), len(seeds), program.spec.obs_shape
         self._packed, self.acts, self._has_stored = program.start(words), 0, False
         self._nan_at_start = leaves_with_nan(self.state)
@@ -113,7 +120,9 @@ class JaxPlayer:
         return arms[:-1]
 
     def update(self, obs: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
-        """Store each run's reward, to be learned. A run with arm -1 learns nothing."""
+        """Check each run's reward, and store it to be learned. A run with arm -1 learns nothing."""
+        if self._checks_rewards:
+            require_unit_rewards(self._program.agent, (rewards.min(), rewards.max()))
         self._learn()
         self._obs[...], self._arms[...], self._rewards[...] = obs, arms, rewards
         self._has_stored = True

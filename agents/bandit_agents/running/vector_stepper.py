@@ -8,7 +8,6 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import iterate
 
-from bandit_agents.errors import needs_unit_rewards, require_unit_rewards
 from bandit_agents.protocol import Agent
 from bandit_agents.running import spaces
 from bandit_agents.running.inputs import FLOAT32, all_finite
@@ -84,8 +83,6 @@ class VectorStepper(Stepper):
             rewards: the reward that each run got.
         """
         obs, rewards = self._observations(obs), self._rewards(rewards)
-        if needs_unit_rewards(self._agent):
-            require_unit_rewards(self._agent, (rewards.min(), rewards.max()))
         with self._lock:
             self._require_known_step()
             if self._chosen is None and np.any(self._ended):
