@@ -75,5 +75,7 @@ def call_compiled(function: Callable[..., Any], *arguments: Any) -> Any:
     given = traced.consts, *jax.tree.leaves(arguments)
     # Under grad or vmap, rules that the digest does not show would matter too.
     is_traced = any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(given))
-    compiled = reused(None if is_traced else digest_of(run, *given), lambda: jax.jit(run))
+    # JAX 0.11 never frees the program of a function that was also lowered, so hash a twin.
+    key = None if is_traced else digest_of(lambda *given: run(*given), *given)
+    compiled = reused(key, lambda: jax.jit(run))
     return jax.tree.unflatten(jax.tree.structure(shapes), compiled(*given))
