@@ -11,7 +11,7 @@ from bandit_agents.errors import AgentError
 from bandit_agents.forms import is_jax_agent
 from bandit_agents.naming import label
 from bandit_agents.protocol import Agent, Spec
-from bandit_agents.running.jax_player import Program
+from bandit_agents.running.jax_player import JaxPlayer, Program
 from bandit_agents.running.loop import Game, Player
 from bandit_agents.running.players import as_agent
 from bandit_agents.running.python_player import PythonPlayer, SideBySide, one_at_a_time
@@ -74,7 +74,7 @@ def _arms(player: Player, runs: range) -> np.ndarray:
 
 
 def _jax_runs(agent: Agent, name: str) -> np.ndarray:
-    player = Program.of(agent, name, Spec(_ARMS, _STEPS)).player(_SEEDS)
+    player = JaxPlayer(Program.of(agent, name, Spec(_ARMS, _STEPS)), _SEEDS)
     arms = _arms(player, range(_RUNS))
     player.check_no_nan()
     return arms

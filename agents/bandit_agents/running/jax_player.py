@@ -43,9 +43,6 @@ class Program(FrozenAgent):
         )
         self.weights_of_runs = jax.jit(lambda *runs: lax.map(lambda run: self.weights(*run), runs))
 
-    def player(self, seeds: np.ndarray, check_rewards: bool = True) -> "JaxPlayer":
-        return JaxPlayer(self, seeds, check_rewards=check_rewards)
-
     def _learned(self, told: Array, packed: Sequence[Array]) -> Any:
         """Return one run's state after it has learned its stored pull, if it has one."""
         state, arm = self._packer.unpack(packed), told[_ARM]

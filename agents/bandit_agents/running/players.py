@@ -57,9 +57,11 @@ class Players:
     def start(self, seeds: Sequence[int], together: bool) -> Iterator[Player]:
         """One player for all the runs if they go ``together``, and else one for each run."""
         if self._program:
+            from bandit_agents.running.jax_player import JaxPlayer
+
             groups = np.array(seeds, np.uint64).reshape(1 if together else len(seeds), -1)
             # The agent has accepted the spec's range, and the grader's slack may lie just outside.
-            return (self._program.player(group, check_rewards=False) for group in groups)
+            return (JaxPlayer(self._program, group, check_rewards=False) for group in groups)
         if together:
             return iter([SideBySide(list(map(self._python_player, seeds)))])
         return (SideBySide([run]) for run in one_at_a_time(self._python_player, seeds))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 from bandit_agents.protocol import Agent, Spec
-from bandit_agents.running.jax_player import Program
+from bandit_agents.running.jax_player import JaxPlayer, Program
 from bandit_agents.running.loop import Game
 from bandit_agents.running.seeds import run_seeds
 from bandit_envs.simulation.engine.host_envs import EnvGroup
@@ -26,7 +26,7 @@ def jax_runs(
     yield
     for first in range(0, tally.runs, _ENVS_AT_ONCE):
         runs = range(first, min(first + _ENVS_AT_ONCE, tally.runs))
-        player = program.player(run_seeds(seed, "agent", runs))
+        player = JaxPlayer(program, run_seeds(seed, "agent", runs))
         visitors = run_seeds(seed, "visitors", runs).tolist()
         with contextlib.ExitStack() as stack:
             envs = EnvGroup([stack.enter_context(contextlib.closing(new_env())) for _ in runs])
