@@ -75,7 +75,7 @@ class BanditEnvironment(environment.Environment):
             for value in (reward, regret)
         )
         state = BanditState(state.time + 1, like(state.hidden, hidden))
-        info = {"regret": regret, "optimal": regret == 0}
+        info = {"regret": regret, "optimal": regret <= 0}
         return self.get_obs(state, params), state, reward, self.is_terminated(state, params), info
 
     def get_obs(self, state: BanditState, params: Any = None, key: Any = None) -> jax.Array:

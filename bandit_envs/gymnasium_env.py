@@ -12,11 +12,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from bandit_envs import rendering
-from bandit_envs.backends.on_numpy import ManyRuns, OneRun, SeparateGenerators, for_many_runs
+from bandit_envs.backends.on_numpy import ManyRuns, OneRun, SeparateGenerators, first_state, for_many_runs, means_of
 from bandit_envs.problems import Problem, make_problem
 from bandit_envs.problems.options import whole_number
 from bandit_envs.text import unknown
 
+#: NumPy converts faster to a dtype object than to a class such as `np.float32`.
+_FLOAT32, _FLOAT64, _UINT64 = map(np.dtype, ("float32", "float64", "uint64"))
 _METADATA = {"render_modes": ["ansi", "rgb_array"], "render_fps": 30}
 
 
@@ -71,9 +73,9 @@ class BanditEnv(gym.Env[np.ndarray, int]):
         """
         super().reset(seed=seed)
         self._backend = OneRun(self.np_random)
-        self._state, self._time = self.problem.start(self._backend), 0
+        self._state, self._time = first_state(self.problem, self._backend), 0
         self._clear_tally()
-        return np.array(self.problem.observation(self._state), np.float32), {}
+        return np.array(self.problem.observation(self._state), _FLOAT32), {}
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         """Pull an arm.
@@ -99,14 +101,13 @@ class BanditEnv(gym.Env[np.ndarray, int]):
         if self.render_mode:
             self._pulls[arm] += 1
             self._totals[arm] += reward
-        obs = np.array(problem.observation(self._state), np.float32)
-        info = {"regret": regret, "optimal": regret == 0}
+        obs = np.array(problem.observation(self._state), _FLOAT32)
+        info = {"regret": regret, "optimal": regret <= 0}
         return obs, reward, False, self._time == problem.horizon, info
 
     def true_means(self) -> np.ndarray:
-        """Each arm's expected reward at the coming step. Like ``info``, it is not for agents."""
-        spare = OneRun(np.random.default_rng(0))  # so that the episode's own draws stay the same
-        return np.array(self.problem.means(spare, self._state, self._time), np.float64)
+        """Each arm's expected reward at the coming step, or else the last. It is not for agents."""
+        return means_of(self.problem, self._state, self._time)
 
     def render(self) -> Any:
         """Show each arm's pulls and rewards so far, as text or as an image."""
@@ -155,6 +156,8 @@ class BanditVectorEnv(VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._backend: ManyRuns | None = None
+        self._all, self._none = np.ones(self.num_envs, bool), np.zeros(self.num_envs, bool)
+        self._num_arms, self._obs_shape = self.problem.num_arms, (self.num_envs, *self.problem.obs_shape)
         self._time = 0
 
     @property
@@ -183,7 +186,7 @@ class BanditVectorEnv(VectorEnv):
         if seed is not None or self._backend is None:
             super().reset(seed=seed)
             self._backend = ManyRuns(self.np_random, self.num_envs)
-        self._state, self._time = self._dynamics.start(self._backend), 0
+        self._state, self._time = first_state(self._dynamics, self._backend), 0
         if self.render_mode:
             self._pulls, self._totals = np.zeros((2, self.num_envs, self.problem.num_arms))
         return self._observations(), {}
@@ -202,7 +205,7 @@ class BanditVectorEnv(VectorEnv):
         """
         if self._backend is None:
             raise ResetNeeded("Call reset() before step().")
-        arms, terminated = self._checked(actions), np.zeros(self.num_envs, bool)
+        arms, terminated = self._checked(actions), self._none.copy()
         if self._time == self.horizon:
             if self.autoreset_mode is AutoresetMode.DISABLED:
                 raise ResetNeeded("The episode is over: call reset() before step().")
@@ -218,9 +221,10 @@ class BanditVectorEnv(VectorEnv):
         info = self._info(regret)
         if over and self.autoreset_mode is AutoresetMode.SAME_STEP:
             final_obs = np.fromiter(obs, object, self.num_envs)
-            info |= self._masked(final_obs=final_obs, final_info=self._info(regret))
+            info |= {"final_obs": final_obs, "final_info": self._info(regret)}
+            info |= {"_final_obs": self._all.copy(), "_final_info": self._all.copy()}
             obs, _ = self.reset()
-        return obs, rewards.astype(np.float64), terminated, np.full(self.num_envs, over), info
+        return obs, rewards.astype(_FLOAT64), terminated, (self._all if over else terminated).copy(), info
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -234,22 +238,24 @@ class BanditVectorEnv(VectorEnv):
             raise ValueError(f"Expected {self.num_envs} actions, but their shape is {arms.shape}.")
         if arms.dtype.kind not in "iu":
             raise ValueError(_bad_action(arms.tolist()[0], self.problem))
-        for extreme in (int(arms.min()), int(arms.max())):
-            if not 0 <= extreme < self.problem.num_arms:
-                raise ValueError(_bad_action(extreme, self.problem))
+        unsigned = arms.astype(_UINT64)  # so that a negative action is the largest
+        if unsigned.item(place := unsigned.argmax()) >= self._num_arms:
+            raise ValueError(_bad_action(arms.item(place), self.problem))
         return arms
 
     def _observations(self) -> np.ndarray:
-        obs = np.empty((self.num_envs, *self.problem.obs_shape), np.float32)
-        obs[:] = self._dynamics.observation(self._state)
+        obs = np.empty(self._obs_shape, _FLOAT32)
+        obs[...] = self._dynamics.observation(self._state)
         return obs
 
     def _info(self, regret: np.ndarray) -> dict[str, Any]:
-        return self._masked(regret=regret.astype(np.float64), optimal=regret == 0)
-
-    def _masked(self, **entries: Any) -> dict[str, Any]:
-        """Gymnasium pairs each info key with a mask of the runs that have it."""
-        return entries | {f"_{key}": np.ones(self.num_envs, bool) for key in entries}
+        """Gymnasium pairs each key with a mask of the runs that have it."""
+        return {
+            "regret": regret.astype(_FLOAT64),
+            "optimal": regret <= 0,
+            "_regret": self._all.copy(),
+            "_optimal": self._all.copy(),
+        }
 
 
 def _problem(problem: str | Problem, render_mode: str | None, options: dict[str, Any]) -> Problem:

@@ -12,9 +12,11 @@ from .algorithms.greedy import Greedy as Greedy
 from .algorithms.kl_ucb import KLUCB as KLUCB
 from .algorithms.lin_ucb import LinUCB as LinUCB
 from .algorithms.linear_thompson import LinearThompson as LinearThompson
+from .algorithms.sequential_halving import SequentialHalving as SequentialHalving
 from .algorithms.sliding_window_ucb import SlidingWindowUCB as SlidingWindowUCB
 from .algorithms.softmax import Softmax as Softmax
 from .algorithms.thompson import ThompsonSampling as ThompsonSampling
+from .algorithms.top_two_thompson import TopTwoThompson as TopTwoThompson
 from .algorithms.ucb1 import UCB1 as UCB1
 from .algorithms.ucb1_tuned import UCB1Tuned as UCB1Tuned
 from .algorithms.uniform import Random as Random

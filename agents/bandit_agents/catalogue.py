@@ -22,5 +22,7 @@ AGENTS: dict[str, type] = {
     "discounted-ucb": agents.DiscountedUCB,
     "lin-ucb": agents.LinUCB,
     "linear-thompson": agents.LinearThompson,
+    "sequential-halving": agents.SequentialHalving,
+    "top-two-thompson": agents.TopTwoThompson,
     "batched": agents.Batched,
 }

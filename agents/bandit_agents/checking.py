@@ -1,30 +1,46 @@
-"""`check_agent`: try an agent on an easy problem."""
+"""`check_agent`: try an agent on an easy problem, or on the env that it is meant for."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
+from bandit_agents.algorithms.uniform import Random
 from bandit_agents.checks.watching import USES_OTHER_RANDOMNESS, Watch
 from bandit_agents.errors import AgentError
 from bandit_agents.forms import is_jax_agent
 from bandit_agents.naming import label
 from bandit_agents.protocol import Agent, Spec
+from bandit_agents.running import spaces
+from bandit_agents.running.check_envs import EasyProblem, ShuffledArms, maker_of
+from bandit_agents.running.gym_envs import EnvGroup, FreshEnv
 from bandit_agents.running.jax_player import JaxPlayer, Program
-from bandit_agents.running.loop import Game, Player
+from bandit_agents.running.loop import Game, Steps
 from bandit_agents.running.players import as_agent
-from bandit_agents.running.python_player import PythonPlayer, SideBySide, one_at_a_time
+from bandit_agents.running.python_player import PythonPlayer, one_at_a_time
 from bandit_agents.running.seeds import run_seeds
 
-_ARMS, _STEPS, _RUNS = 4, 1_000, 12
-_GOOD, _POOR = 0.9, 0.1
-_ENOUGH = 0.35  # the least share of late pulls on the good arm; chance gives a quarter
-_SEEDS = run_seeds(0, "agent", range(_RUNS))
+_RUNS, _USUAL_STEPS, _MOST_STEPS = 12, 1_000, 20_000
+_SEEDS, _VISITORS = run_seeds(0, "agent", range(_RUNS)), np.arange(_RUNS)
+_ENOUGH = 0.35  # the least share of late pulls on the easy problem's good arm; chance gives 0.25
+_CLEARLY = 2  # standard errors by which an agent must beat random choices on any other env
+_ADVICE = (
+    "Check that update records the reward for the arm that was pulled, that act prefers high "
+    "values, that every arm gets tried, and that no NaN from 0 / 0 reaches argmax."
+)
 
 
-def check_agent(agent: Any, name: str | None = None) -> None:
-    """Check that an agent follows the protocol, and that it learns an easy problem.
+def check_agent(
+    agent: Any,
+    name: str | None = None,
+    *,
+    env: Any = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+) -> None:
+    """Check that an agent follows the protocol, and that it learns.
 
     The agent plays 12 runs of 1,000 steps on four arms, of which one pays far more often than the
     others. If all is well, nothing is returned or printed.
@@ -32,6 +48,10 @@ def check_agent(agent: Any, name: str | None = None) -> None:
     Args:
         agent: anything that ``compare`` takes: a JAX agent, or a class or factory of Python agents.
         name: the agent's name in the error message. The default is its class and settings.
+        env: an env to play instead, as an agent needs that reads the observation. It may be an id,
+            a `Problem`, a Gymnasium env, or a function that makes one. In the second half of 12
+            episodes, the agent must do clearly better than random choices.
+        env_kwargs: the options of that env.
 
     Raises:
         AgentError: if the agent has a fault. The message says how to fix it.
@@ -41,56 +61,86 @@ def check_agent(agent: Any, name: str | None = None) -> None:
     """
     name = name or label(agent)
     agent = as_agent(agent, name)
-    arms = (_jax_runs if is_jax_agent(agent) else _python_runs)(agent, name)
-    good_arms = np.arange(_RUNS) % _ARMS
-    share = np.mean(arms[_STEPS // 2 :] == good_arms)
+    if env is None and env_kwargs:
+        raise ValueError("env_kwargs are the options of an env, so pass env= too.")
+    make = EasyProblem if env is None else maker_of(env, dict(env_kwargs or {}))
+    with make() as example:
+        spec = _spec_of(example)
+    play = _jax_runs if is_jax_agent(agent) else _python_runs
+    steps = play(agent, name, lambda: ShuffledArms(make()), spec)
+    if env is None:
+        _require_the_good_arm(name, steps)
+    else:
+        at_random = _jax_runs(Random(), "Random", lambda: ShuffledArms(make()), spec)
+        _require_better_than(at_random, name, steps)
+
+
+def _spec_of(env: gym.Env[Any, Any]) -> Spec:
+    episode = spaces.stated_horizon(env) or 1
+    return Spec(
+        num_arms=int(spaces.discrete_actions(env).n),
+        horizon=min(episode, _MOST_STEPS) if episode > 1 else _USUAL_STEPS,
+        obs_shape=spaces.array_shape(env.observation_space),
+        reward_range=spaces.stated_reward_range(env),
+    )
+
+
+def _require_the_good_arm(name: str, steps: Steps) -> None:
+    share = np.mean(_second_half(steps.regret) == 0)
     if share < _ENOUGH:
         raise AgentError(
-            f"{name} does not learn an easy problem. Of {_ARMS} arms, one pays {_GOOD:.0%} of the "
-            f"time and the others {_POOR:.0%}, yet it got only {share:.0%} of the pulls in the "
-            f"second half of {_STEPS:,} steps. Check that update records the reward for the arm "
-            "that was pulled, that act prefers high values, that every arm gets tried, and that "
-            "no NaN from 0 / 0 reaches argmax."
+            f"{name} does not learn an easy problem. Of 4 arms, one pays 90% of the time and the "
+            f"others 10%, yet it got only {share:.0%} of the pulls in the second half of 1,000 "
+            f"steps. {_ADVICE} If it needs a context, name its env with env= or --env."
         )
 
 
-class _EasyProblem:
-    """Some runs side by side. Which arm is the good one changes from run to run."""
-
-    def reset(self, runs: range) -> np.ndarray:
-        self._good_arms, self._rng = np.array(runs) % _ARMS, np.random.default_rng(runs.start)
-        return np.ones((len(runs), 1), np.float32)
-
-    def step(self, arms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        rates = np.where(arms == self._good_arms, _GOOD, _POOR)
-        clicks = self._rng.random(len(arms)) < rates
-        return np.ones((len(arms), 1), np.float32), clicks.astype(float), _GOOD - rates
-
-
-def _arms(player: Player, runs: range) -> np.ndarray:
-    """The arms that a player chooses in these runs, as [steps, runs]."""
-    game = Game(player, _EasyProblem(), runs, len(runs))
-    return np.concatenate([steps.arms for steps in game.play(_STEPS)])
+def _require_better_than(at_random: Steps, name: str, steps: Steps) -> None:
+    """Regret has less noise than the reward, so it is used if the env reports it."""
+    by_regret = not np.isnan(steps.regret).any()
+    own, others = (
+        _second_half(each.regret if by_regret else each.rewards).sum(axis=0)
+        for each in (steps, at_random)
+    )
+    gains = others - own if by_regret else own - others
+    if gains.mean() <= _CLEARLY * gains.std(ddof=1) / np.sqrt(_RUNS):
+        raise AgentError(
+            f"{name} does not learn this env. In the second half of {len(steps.arms):,} steps, its "
+            f"mean {'regret' if by_regret else 'reward'} is {own.mean():.4g}, which is not clearly "
+            f"better than the {others.mean():.4g} of random choices. {_ADVICE} If the arms are "
+            "close, give it a longer horizon or an easier env."
+        )
 
 
-def _jax_runs(agent: Agent, name: str) -> np.ndarray:
-    player = JaxPlayer(Program.of(agent, name, Spec(_ARMS, _STEPS)), _SEEDS)
-    arms = _arms(player, range(_RUNS))
+def _second_half(values: np.ndarray) -> np.ndarray:
+    return values[len(values) // 2 :]
+
+
+def _jax_runs(agent: Agent, name: str, make: Callable[[], Any], spec: Spec) -> Steps:
+    player = JaxPlayer(Program.of(agent, name, spec), _SEEDS)
+    with contextlib.ExitStack() as stack:
+        envs = [stack.enter_context(contextlib.closing(FreshEnv(make))) for _ in range(_RUNS)]
+        steps = _whole(Game(player, EnvGroup(envs), _VISITORS.tolist(), _RUNS), spec)
     player.check_no_nan()
-    return arms
+    return steps
 
 
-def _python_runs(factory: Callable[..., Any], name: str) -> np.ndarray:
-    start, watch = partial(PythonPlayer, factory, name, _ARMS, _STEPS, 1), Watch(name)
-    runs = []
-    for run, player in enumerate(one_at_a_time(start, _SEEDS.tolist())):
-        watch.started(player.inner)
-        runs.append(_arms(SideBySide([player]), range(run, run + 1)))
-        watch.finished(player.inner)
-    again = _arms(SideBySide([start(int(_SEEDS[0]))]), range(1))
-    if watch.used_global_randomness or (runs[0] != again).any():
+def _python_runs(factory: Any, name: str, make: Callable[[], Any], spec: Spec) -> Steps:
+    start, watch = partial(PythonPlayer, factory, name, spec.num_arms, spec.horizon, 1), Watch(name)
+    seeds, visitors, runs = _SEEDS.tolist(), _VISITORS.tolist(), []
+    with contextlib.closing(FreshEnv(make)) as env:
+        for run, player in enumerate(one_at_a_time(start, seeds)):
+            watch.started(player.inner)
+            runs.append(_whole(Game(player, env, visitors[run]), spec))
+            watch.finished(player.inner)
+        again = _whole(Game(start(seeds[0]), env, visitors[0]), spec)
+    if watch.used_global_randomness or (runs[0].arms != again.arms).any():
         raise AgentError(
             f"{name}: {USES_OTHER_RANDOMNESS} If you do, look for a list or array on the class or "
             "module, which one run leaves to the next: make it in __init__."
         )
-    return np.hstack(runs)
+    return Steps(*map(np.hstack, zip(*runs, strict=True)))
+
+
+def _whole(game: Game, spec: Spec) -> Steps:
+    return Steps(*map(np.concatenate, zip(*game.play(spec.horizon), strict=True)))

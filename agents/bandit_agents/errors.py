@@ -83,29 +83,29 @@ def is_users_code(file: str, its_globals: dict[str, Any]) -> bool:
     return not is_library and package not in _OURS
 
 
-def checked_arm(name: str, arm: Any, num_arms: int) -> int:
+def checked_arm(name: str, arm: Any, num_arms: int, method: str = "act") -> int:
     try:
         index = operator.index(arm)
     except TypeError:
-        raise not_an_arm(name, reprlib.repr(arm)) from None
+        raise not_an_arm(name, reprlib.repr(arm), method) from None
     if isinstance(arm, bool | np.bool_):
-        raise not_an_arm(name, repr(arm))
+        raise not_an_arm(name, repr(arm), method)
     if not 0 <= index < num_arms:
-        raise out_of_range(name, index, num_arms)
+        raise out_of_range(name, index, num_arms, method)
     return index
 
 
-def not_an_arm(name: str, returned: str) -> AgentError:
+def not_an_arm(name: str, returned: str, method: str) -> AgentError:
     return AgentError(
-        f"{name}: act returned {returned}, but an arm is one integer. Return the arm's index, "
+        f"{name}: {method} returned {returned}, but an arm is one integer. Return the arm's index, "
         "such as the argmax of your scores, and nothing else."
     )
 
 
-def out_of_range(name: str, arm: int, num_arms: int) -> AgentError:
+def out_of_range(name: str, arm: int, num_arms: int, method: str = "act") -> AgentError:
     return AgentError(
-        f"{name}: act returned arm {arm}, which is out of range: the {num_arms} arms are numbered "
-        f"0 to {num_arms - 1}. Take their number from num_arms, and count from 0."
+        f"{name}: {method} returned arm {arm}, which is out of range: the {num_arms} arms are "
+        f"numbered 0 to {num_arms - 1}. Take their number from num_arms, and count from 0."
     )
 
 

@@ -22,6 +22,16 @@ def is_jax_class(candidate: Any) -> bool:
     return isinstance(candidate, type) and is_jax_agent(candidate)
 
 
+def is_python_agent(candidate: Any) -> bool:
+    """Whether it is a class of Python agents, or a function that is given num_arms to make one."""
+    if is_jax_agent(candidate) or is_jax_class(candidate) or not callable(candidate):
+        return False
+    if isinstance(getattr(candidate, "func", candidate), type):
+        return True
+    parameters = inspect.signature(candidate).parameters
+    return any(meaning_of(name) in ("num_arms", "horizon", "rng") for name in parameters)
+
+
 def build(factory: Callable[..., Any], name: str, **offered: Any) -> Any:
     """Make a new Python agent, and check that it has ``act`` and ``update``."""
     with explained(name, "__init__"):

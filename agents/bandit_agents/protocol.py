@@ -37,6 +37,11 @@ class Spec:
         return self.reward_range is not None and tuple(self.reward_range) == (0, 1)
 
 
+def describes_arms(obs_shape: tuple[int, ...], num_arms: int) -> bool:
+    """Whether an observation of this shape has a row of features for each arm."""
+    return len(obs_shape) == 2 and obs_shape[0] == num_arms
+
+
 @runtime_checkable
 class Agent(Protocol):
     """Any object with these three methods. The library adds jit, scan and vmap.
@@ -50,6 +55,8 @@ class Agent(Protocol):
     - ``note_pulls(state, obs, pending)`` gives the state to act on while ``pending[a]`` more pulls
       of each arm a, made on ``obs``, await their rewards. ``update`` never gets that state, so it
       has nothing to undo.
+    - ``recommend(state)`` gives the arm that it takes for the best, for ``goal="best_arm"``.
+      Without it, the arm that was pulled most counts as its answer.
     - ``needs_propensity = True`` gives ``update`` a fifth argument where rewards come late: the
       probability with which the arm was chosen, from ``probabilities``.
     - ``needs_horizon = True`` makes `Stepper` insist on a horizon.

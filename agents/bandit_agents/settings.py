@@ -39,6 +39,22 @@ def positive(default: float | None) -> Any:
     return _number(default, lambda value: value > 0, "a number above 0")
 
 
+def positive_for_each_arm(default: float) -> Any:
+    """A setting that is one number for all arms, or a list with one for each."""
+    one = positive(default)
+    holds, wanted = one.metadata["rule"]
+
+    def converted(value: Any) -> Any:
+        is_list = isinstance(value, list | tuple) or hasattr(value, "to_numpy")
+        return np.array(value) if is_list else one.metadata["converter"](value)
+
+    def all_hold(value: Any) -> bool:
+        return np.ndim(value) <= 1 and np.size(value) > 0 and all(map(holds, np.ravel(value)))
+
+    rule = all_hold, f"{wanted}, or a list with one for each arm"
+    return eqx.field(default=default, converter=converted, metadata={"rule": rule})
+
+
 def not_negative(default: float | None) -> Any:
     return _number(default, lambda value: value >= 0, "a number, 0 or more")
 

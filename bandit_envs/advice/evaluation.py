@@ -1,20 +1,26 @@
-"""`evaluate`: what other policies would have earned, estimated from one log."""
+"""`evaluate`: what other policies and learning agents would have earned, estimated from one log."""
 
 import os
 import warnings
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from bandit_agents.forms import is_jax_agent, is_jax_class, is_python_agent
+from bandit_agents.peers.trained_model import is_trained_model
 from bandit_envs.advice import off_policy
 from bandit_envs.advice.policies import Choices, Policy
-from bandit_envs.data import Log, Source, read_log
-from bandit_envs.data.log.context import context_rows
+from bandit_envs.advice.replay import Visits, replays
+from bandit_envs.data import Log, Source
+from bandit_envs.data.log.context import context_rows, observations_of
 from bandit_envs.data.log.propensities import measured_shares
-from bandit_envs.data.log.reading import refuse_summed_amounts
+from bandit_envs.data.log.reading import log_of, refuse_summed_amounts
 from bandit_envs.data.options import LOG_OPTIONS, ReadOptions
+from bandit_envs.data.tables.table import quoted
+from bandit_envs.posterior.counts import reward_range
+from bandit_envs.problems.options import whole_number
 from bandit_envs.text import with_notes
 
 
@@ -22,10 +28,24 @@ class DoubtfulEstimate(UserWarning):
     """Warns that a log tells too little about a policy, or that its propensities look wrong."""
 
 
+class _Sample(NamedTuple):
+    """The rows behind an estimate, with each one's weight and the policy's modelled reward."""
+
+    rows: np.ndarray | slice
+    weights: np.ndarray
+    modelled: np.ndarray
+
+
 def evaluate(
-    log: Source, policies: Mapping[str, Policy] | None = None, **options: Any
+    log: Source,
+    policies: Mapping[str, Policy] | None = None,
+    *,
+    context: str | Sequence[str] | None = None,
+    runs: int = 10,
+    seed: int = 0,
+    **options: Any,
 ) -> pd.DataFrame:
-    """Estimate from a log the mean reward that each policy would have earned.
+    """Estimate from a log the mean reward that each policy or learning agent would have earned.
 
     If the log has no propensities, each arm's share of its period and segment is used instead. A
     `DoubtfulEstimate` warning is given where the log cannot support an estimate.
@@ -34,7 +54,14 @@ def evaluate(
         log: a path, a DataFrame or a 2-D array, with a row for each impression.
         policies: the policies, by name. A policy is an arm's name, ``{arm: share, ...}``, or a
             function that takes a row of the log and returns either of those. The policy "uniform",
-            which gives every arm the same share, is always included.
+            which gives every arm the same share, is always included. Any agent that `compare` takes
+            may be among them. It is replayed, and learns from the rows where it chooses the logged
+            arm.
+        context: the columns that the agents observe. Text becomes a 0/1 column for each value.
+            Every column is standardised, and a constant 1 comes last.
+        runs: how often each agent replays the log, each time in a new order. Its figures are the
+            means over those runs.
+        seed: chooses those orders and the agents' random draws.
         **options: the `ReadOptions` for a log, such as ``reward`` and ``propensity``.
 
     Returns:
@@ -42,13 +69,19 @@ def evaluate(
             inverse propensity, self-normalised and doubly robust estimates. Each has the ends of
             its 95% interval in columns such as ``ips_low`` and ``ips_high``. ``effective_rows`` is
             the effective sample size, and ``too_few`` marks estimates with too little data behind
-            them. ``attrs["report"]`` says what was read.
+            them. ``rows_counted`` is the number of rows in which the logged arm was one that the
+            policy would choose. ``attrs["report"]`` says what was read.
     """
-    options = ReadOptions.passed_to(evaluate, options, LOG_OPTIONS).given()
+    reading = ReadOptions.passed_to(evaluate, options, LOG_OPTIONS)
+    runs, seed = whole_number("runs", runs, most=10_000), whole_number("seed", seed, 0, 2**64 - 1)
+    columns = [] if context is None else [context] if isinstance(context, str) else list(context)
     policies = {} if policies is None else policies
     if not isinstance(policies, Mapping):
         raise ValueError('Give each policy a name, as in {"mine": {"A": 0.7, "B": 0.3}}.')
-    read = read_log(log, **options)
+    agents = [name for name, policy in policies.items() if _is_agent(policy)]
+    if columns and not agents:
+        raise ValueError("context= is for agents. A function of the row sees every column.")
+    read = log_of(log, reading, columns)
     rows, report = read.rows, read.report
     if policies.keys() <= {*read.labels} and any(isinstance(p, float) for p in policies.values()):
         raise ValueError(f'Give the shares a name, as in {{"mine": {dict(policies)}}}.')
@@ -62,13 +95,29 @@ def evaluate(
     rewards = rows.rewards.astype(float)
     model = rows.sum_by_arm(rewards) / rows.sum_by_arm(None)  # each arm's mean reward
 
-    table, doubts = {}, []
-    uniform = dict.fromkeys(read.labels, 1 / len(read.labels))
+    notes_before = len(read.table.notes)
+    visits = Visits(observations_of(read.table, read.context_columns, columns), rows.arms, rewards)
+    notes = [f"agents observe {quoted(columns)}"] * bool(columns) + read.table.notes[notes_before:]
+
+    table, doubts, limits = {}, [], reward_range(rewards)
+    uniform, from_file = (
+        dict.fromkeys(read.labels, 1 / len(model)),
+        isinstance(log, str | os.PathLike),
+    )
     for name, policy in {**policies, "uniform": policies.get("uniform", uniform)}.items():
-        from_file = isinstance(log, str | os.PathLike)
-        chosen, modelled = _follow(name, policy, read, model, from_file)
-        weights = chosen / propensities
-        table[name] = found = off_policy.estimates(rewards, weights, model[rows.arms], modelled)
+        if name in agents:
+            played = replays(policy, str(name), visits, propensities, len(model), runs, seed)
+            samples = [_Sample(each.rows, each.weights, model[each.choices]) for each in played]
+        else:
+            chosen, modelled = _follow(name, policy, read, model, from_file)
+            samples = [_Sample(slice(None), chosen / propensities, modelled)]
+        table[name] = found = _mean_of(
+            off_policy.estimates(rewards[used], weights, model[rows.arms[used]], modelled, limits)
+            for used, weights, modelled in samples
+        )
+        if name in agents:
+            notes.append(f"{found['rows_counted']:,} rows counted for {name!r}")
+        weights = samples[0].weights
         if found["too_few"]:
             doubts.append(_too_few(name, found["effective_rows"], len(rewards)))
         elif missing := off_policy.missing_part(weights):
@@ -86,12 +135,26 @@ def evaluate(
         warnings.warn(doubt, DoubtfulEstimate, stacklevel=2)
     frame = pd.DataFrame(list(table.values()), index=pd.Index(list(table), name="policy"))
     frame.attrs = {
-        "report": report,
+        "report": with_notes(report, notes),
         "doubts": doubts,
         "logged": float(rewards.mean()),
         "clicks": rows.are_clicks,
     }
     return frame
+
+
+def _is_agent(policy: Any) -> bool:
+    tests = is_jax_agent, is_jax_class, is_trained_model, is_python_agent
+    return any(test(policy) for test in tests) or hasattr(policy, "act")
+
+
+def _mean_of(runs: Iterable[dict[str, float | bool]]) -> dict[str, Any]:
+    """The figures of an average run. Its intervals stay as wide as one run's: all share one log."""
+    means: Any = pd.DataFrame(runs).mean().to_dict()
+    return means | {
+        "rows_counted": round(means["rows_counted"]),
+        "too_few": means["too_few"] >= 0.5,
+    }
 
 
 def _follow(

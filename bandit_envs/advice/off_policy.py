@@ -12,7 +12,7 @@ rewards. DR, the doubly robust estimate, lets a model of the rewards do most of 
 
 import numpy as np
 
-from bandit_envs.posterior.counts import dispersion, reward_range
+from bandit_envs.posterior.counts import dispersion
 
 _Z = 1.959964  # a normal variable lies within this many standard deviations 95% of the time
 
@@ -21,12 +21,16 @@ FEWEST_ROWS, FEWEST_CLICKS = 30, 5
 
 
 def estimates(
-    rewards: np.ndarray, weights: np.ndarray, model_of_arm: np.ndarray, model_of_policy: np.ndarray
+    rewards: np.ndarray,
+    weights: np.ndarray,
+    model_of_arm: np.ndarray,
+    model_of_policy: np.ndarray,
+    limits: tuple[float, float],
 ) -> dict[str, float | bool]:
     """The three estimates with their 95% intervals, and whether the rows are too few.
 
-    The last two arguments are the model's reward for each row's arm, and for the policy's mix of
-    arms in that row.
+    ``model_of_arm`` is the model's reward for each row's arm, and ``model_of_policy`` that for the
+    policy's mix of arms in the row. ``limits`` are the lowest and the highest reward.
     """
     rows, total = len(rewards), weights.sum()
     effective_rows = total**2 / (weights @ weights) if total else 0.0
@@ -35,7 +39,7 @@ def estimates(
     snips = ips_terms.sum() / total if total else np.nan
     snips_variance = np.sum((weights * (rewards - snips)) ** 2) / total**2 if total else np.nan
 
-    lowest, highest = reward_range(rewards)
+    lowest, highest = limits
     parts = (rewards - lowest) / (highest - lowest)  # fractions of a click; see posterior/counts.py
     mean = parts.mean()
     as_clicks = effective_rows / dispersion(rows * parts.var(), rows * mean * (1 - mean))
@@ -49,7 +53,8 @@ def estimates(
         low, high = _interval(value, variance, as_clicks, lowest, highest)
         found |= {name: float(value), f"{name}_low": low, f"{name}_high": high}
     too_few = effective_rows < FEWEST_ROWS or as_clicks * min(mean, 1 - mean) < FEWEST_CLICKS
-    return found | {"effective_rows": float(effective_rows), "too_few": bool(too_few)}
+    found |= {"effective_rows": float(effective_rows), "too_few": bool(too_few)}
+    return found | {"rows_counted": int(np.count_nonzero(weights))}
 
 
 def missing_part(weights: np.ndarray) -> float:

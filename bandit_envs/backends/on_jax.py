@@ -16,6 +16,8 @@ _FEW_ARMS = 16  # up to here, a chain of selects vectorises over runs and beats 
 class JaxBackend:
     """The backend of one step. Make a new one, with a new key, for every step."""
 
+    xp = jnp
+
     def __init__(self, key: jax.Array) -> None:
         # Most steps draw only once, and need no second key. Later keys fold in numbers from 2**31
         # up, which the counter of the first draw never reaches.
@@ -30,8 +32,20 @@ class JaxBackend:
     def normal(self, shape: tuple[int, ...] = ()) -> Array:
         return jax.random.normal(next(self._keys), shape, jnp.float32)
 
-    def beta(self, a: Array, b: Array, shape: tuple[int, ...]) -> Array:
-        return jax.random.beta(next(self._keys), a, b, shape, jnp.float32)
+    def exponential(self, shape: tuple[int, ...] = ()) -> Array:
+        return jax.random.exponential(next(self._keys), shape, jnp.float32)
+
+    def gamma(self, a: Array, shape: tuple[int, ...] = ()) -> Array:
+        return jax.random.gamma(next(self._keys), a, shape or None, jnp.float32)
+
+    def beta(self, a: Array, b: Array, shape: tuple[int, ...] = ()) -> Array:
+        return jax.random.beta(next(self._keys), a, b, shape or None, jnp.float32)
+
+    def poisson(self, mean: Array, shape: tuple[int, ...] = ()) -> Array:
+        # JAX draws these only with Threefry, which need not be the kind of a user's key.
+        words = jax.random.bits(next(self._keys), (2,), jnp.uint32)
+        key = jax.random.wrap_key_data(words, impl="threefry2x32")
+        return jax.random.poisson(key, mean, shape or None, jnp.int32)
 
     def integer(self, high: int) -> Array:
         return (self.uniform() * high).astype(jnp.int32)
@@ -53,8 +67,14 @@ class JaxBackend:
             return values.max()
         return functools.reduce(jnp.maximum, [values[arm] for arm in range(len(values))])
 
+    def dot(self, rows: Array, vector: Array) -> Array:
+        return (rows * vector).sum(axis=-1)
+
     def one_hot(self, index: Array, size: int) -> Array:
         return (jnp.arange(size, dtype=jnp.int32) == index).astype(jnp.int32)
+
+    def clip(self, value: Array, low: float, high: float) -> Array:
+        return jnp.clip(value, low, high)
 
 
 def first_state(problem: Problem, key: jax.Array) -> State:

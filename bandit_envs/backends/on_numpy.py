@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.problems.base import Array, Problem, State
+from bandit_envs.problems.base import Array, Problem, State, keeps_its_state, read_only
 
 
 class OneRun:
@@ -15,8 +15,11 @@ class OneRun:
     It returns Python numbers where it can, as they are much faster than NumPy's scalars.
     """
 
+    xp = np
+
     def __init__(self, generator: np.random.Generator) -> None:
         self.generator = generator
+        self._fixed: tuple[Array, Array] = None, None  # a read-only array, and its maximum
 
     def uniform(self, shape: tuple[int, ...] = ()) -> Array:
         return self.generator.random(shape or None)
@@ -24,8 +27,17 @@ class OneRun:
     def normal(self, shape: tuple[int, ...] = ()) -> Array:
         return self.generator.standard_normal(shape or None)
 
-    def beta(self, a: Array, b: Array, shape: tuple[int, ...]) -> Array:
-        return self.generator.beta(a, b, shape)
+    def exponential(self, shape: tuple[int, ...] = ()) -> Array:
+        return self.generator.standard_exponential(shape or None)
+
+    def gamma(self, a: Array, shape: tuple[int, ...] = ()) -> Array:
+        return self.generator.standard_gamma(a, shape or None)
+
+    def beta(self, a: Array, b: Array, shape: tuple[int, ...] = ()) -> Array:
+        return self.generator.beta(a, b, shape or None)
+
+    def poisson(self, mean: Array, shape: tuple[int, ...] = ()) -> Array:
+        return self.generator.poisson(mean, shape or None)
 
     def integer(self, high: int) -> Array:
         return int(self.uniform() * high)
@@ -37,20 +49,36 @@ class OneRun:
         return values.item(index) if type(values) is np.ndarray else values[index]
 
     def largest(self, values: Array) -> Array:
-        return values.item(values.argmax()) if type(values) is np.ndarray else max(values)
+        if values is self._fixed[0]:
+            return self._fixed[1]
+        if type(values) is not np.ndarray:
+            return max(values)
+        best = values.item(values.argmax())
+        if not values.flags.writeable:
+            self._fixed = values, best
+        return best
+
+    def dot(self, rows: Array, vector: Array) -> Array:
+        return rows @ vector
 
     def one_hot(self, index: Array, size: int) -> Array:
         flags = np.zeros(size, np.int64)
         flags[index] = 1
         return flags
 
+    def clip(self, value: Array, low: float, high: float) -> Array:
+        return low if value < low else high if value > high else value
+
 
 class ManyRuns:
     """The backend of many runs at once. Every draw has the runs as its first axis."""
 
+    xp = np
+
     def __init__(self, generator: "np.random.Generator | SeparateGenerators", runs: int) -> None:
         self.generator = generator
         self.runs = np.arange(runs)
+        self._fixed: tuple[Array, Array] = None, None  # a read-only array, and its maximum
 
     @functools.cached_property
     def single_runs(self) -> list[OneRun]:
@@ -63,8 +91,17 @@ class ManyRuns:
     def normal(self, shape: tuple[int, ...] = ()) -> Array:
         return self.generator.standard_normal(size=(len(self.runs), *shape))
 
-    def beta(self, a: Array, b: Array, shape: tuple[int, ...]) -> Array:
+    def exponential(self, shape: tuple[int, ...] = ()) -> Array:
+        return self.generator.standard_exponential(size=(len(self.runs), *shape))
+
+    def gamma(self, a: Array, shape: tuple[int, ...] = ()) -> Array:
+        return self.generator.standard_gamma(a, size=(len(self.runs), *shape))
+
+    def beta(self, a: Array, b: Array, shape: tuple[int, ...] = ()) -> Array:
         return self.generator.beta(a, b, size=(len(self.runs), *shape))
+
+    def poisson(self, mean: Array, shape: tuple[int, ...] = ()) -> Array:
+        return self.generator.poisson(mean, size=(len(self.runs), *shape))
 
     def integer(self, high: int) -> Array:
         return (self.uniform() * high).astype(np.intp)
@@ -77,12 +114,35 @@ class ManyRuns:
         return values[index] if values.ndim == 1 else values[self.runs, index]
 
     def largest(self, values: Array) -> Array:
-        return self.pick(values, values.argmax(axis=-1))  # faster than max over short rows
+        if values is self._fixed[0]:
+            return self._fixed[1]
+        best = self.pick(values, values.argmax(axis=-1))  # faster than max over short rows
+        if not values.flags.writeable:
+            self._fixed = values, best
+        return best
+
+    def dot(self, rows: Array, vector: Array) -> Array:
+        return np.einsum("...ij,...j->...i", rows, vector)
 
     def one_hot(self, index: Array, size: int) -> Array:
         flags = np.zeros((len(self.runs), size), np.int64)
         flags[self.runs, index] = 1
         return flags
+
+    def clip(self, value: Array, low: float, high: float) -> Array:
+        return np.minimum(np.maximum(value, low), high)  # faster than np.clip
+
+
+def first_state(problem: Any, backend: OneRun | ManyRuns) -> State:
+    """An array that no step replaces is made read-only, so that its maximum is found only once."""
+    state = problem.start(backend)
+    return read_only(state) if type(state) is np.ndarray and keeps_its_state(problem) else state
+
+
+def means_of(problem: Problem, state: State, time: int) -> np.ndarray:
+    """One run's means at the coming step, or else at the last. Its own draws stay the same."""
+    spare = OneRun(np.random.default_rng(0))
+    return np.array(problem.means(spare, state, min(time, problem.horizon - 1)), np.float64)
 
 
 class SeparateGenerators:
@@ -95,9 +155,10 @@ class SeparateGenerators:
         if method.startswith("_"):
             raise AttributeError(method)
 
-        def draw(*arguments: Any, size: tuple[int, ...]) -> np.ndarray:
-            draws = (getattr(each, method)(*arguments, size=size[1:]) for each in self.generators)
-            return np.array(list(draws))
+        def draw(*parameters: Any, size: tuple[int, ...]) -> np.ndarray:
+            by_run = (np.broadcast_to(parameter, size) for parameter in parameters)
+            runs = zip(self.generators, *by_run, strict=True)
+            return np.array([getattr(each, method)(*own, size=size[1:]) for each, *own in runs])
 
         return draw
 

@@ -20,10 +20,17 @@ def compare(
     runs: Annotated[int, Option(help="Independent runs of each agent.")] = 1000,
     horizon: experiment.Horizon = None,
     batch: experiment.Batch = 1,
+    goal: Annotated[
+        str, Option(help="reward, or best_arm: rank by the arm that is recommended at the end.")
+    ] = "reward",
     seed: experiment.Seed = 0,
     plot: Annotated[Path | None, Option(help="Save a plot: .png, .svg or .pdf.")] = None,
     plot_kind: Annotated[
-        str | None, Option(help="regret (the default), regret_per_step, reward, optimal or pulls.")
+        str | None,
+        Option(
+            help="regret, regret_per_step, reward, optimal, pulls or simple_regret. By default, "
+            "what the agents are ranked by."
+        ),
     ] = None,
     bound: Annotated[bool, Option("--bound", help="Plot the Lai-Robbins bound too.")] = False,
     report: Annotated[Path | None, Option(help="Save one .html page to share.")] = None,
@@ -58,7 +65,13 @@ def compare(
         if save:
             FORMAT.check_path(save)
         race = partial(
-            experiments.compare, runs=runs, seed=seed, batch=batch, engine=engine, workers=workers
+            experiments.compare,
+            runs=runs,
+            seed=seed,
+            batch=batch,
+            goal=goal.replace("-", "_"),
+            engine=engine,
+            workers=workers,
         )
         results = race(environment, agents)
         in_file_order = None

@@ -31,6 +31,17 @@ def evaluate(
             "`file.py:name`. Repeat it for more. The uniform policy is always there."
         ),
     ] = None,
+    agent: Annotated[
+        list[str] | None,
+        Option(
+            help="A learning agent to replay, as `lin-ucb` or `file.py:Name`. Repeat it for more."
+        ),
+    ] = None,
+    context: Annotated[
+        list[str] | None, Option(help="A column that the agents observe. Repeat it for more.")
+    ] = None,
+    runs: Annotated[int, Option(help="How often each agent replays the log.")] = 10,
+    seed: Annotated[int, Option(help="The same seed gives the same results.")] = 0,
     format: Annotated[Format, Option(help="How to print the estimates.")] = Format.table,
     **flags: Any,
 ) -> None:
@@ -39,8 +50,19 @@ def evaluate(
 
     with output.prints_aside(), reading.naming_flags():
         policies = {text: _policy(text) for text in policy or []}
+        if agent:
+            from bandit_envs.simulation.loading import load_agent
+
+            policies |= {text: load_agent(text) for text in agent}
         with warnings.catch_warnings(action="ignore", category=evaluation.DoubtfulEstimate):
-            table = evaluation.evaluate(file, policies, **reading.as_options(flags))
+            table = evaluation.evaluate(
+                file,
+                policies,
+                context=context or (),
+                runs=runs,
+                seed=seed,
+                **reading.as_options(flags),
+            )
     number, unit = rate_format(table.dr.to_numpy(), table.attrs["clicks"])
     measure = "Click rates" if unit else "Mean rewards"
     title = (

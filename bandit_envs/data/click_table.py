@@ -1,4 +1,7 @@
-"""Reading a click table: a row for each visitor, a column for each ad, and 1 for a click."""
+"""Reading a click table: a row for each visitor, a column for each ad, and 1 for a click.
+
+A table of rewards has the same shape, with any numbers from 0 to 1.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +29,7 @@ class ClickTable:
         report: one line that says what was read.
     """
 
-    clicks: NDArray[np.uint8]
+    clicks: NDArray[Any]
     labels: tuple[str, ...]
     name: str
     report: str
@@ -45,6 +48,30 @@ def read_click_table(source: Source, **options: Any) -> ClickTable:
         A `ClickTable`.
     """
     reading = ReadOptions.passed_to(read_click_table, options, CLICK_TABLE_OPTIONS)
+    table, ads, others = _load(source, reading)
+    clicks = np.stack([table.bits(column) for column in ads], axis=1)
+    clicks = _without_totals(table, clicks, ads, others)
+    if clicks.max() > 1:
+        place = int(clicks.argmax()) % len(ads)
+        hint = " (a log fits LogReplay-v0)" * (columns.shape_of(table) == "log")
+        table.require(clicks[:, place] <= 1, ads[place], f"0 or 1{hint}")
+    return _described(table, clicks, ads, others)
+
+
+def read_reward_table(source: Source, **options: Any) -> ClickTable:
+    """Read a click table whose cells may be any numbers from 0 to 1."""
+    reading = ReadOptions.passed_to(read_reward_table, options, CLICK_TABLE_OPTIONS)
+    table, arms, others = _load(source, reading)
+    bits = {column: table.bits(column) for column in arms}  # these may be spelled yes and no
+    by_arm = [np.where(bits[c] <= 1, bits[c], table.numbers(c)) for c in arms]
+    rewards = _without_totals(table, np.stack(by_arm, axis=1), arms, others)
+    for column, values in zip(arms, rewards.T, strict=True):
+        table.require((values >= 0) & (values <= 1), column, "a number from 0 to 1")
+    return _described(table, rewards, arms, others)
+
+
+def _load(source: Source, reading: ReadOptions) -> tuple[Table, list[int], list[int]]:
+    """Return the table, its columns of ads, and its other columns."""
     transpose = reading.transpose
     is_wide_frame = isinstance(source, pd.DataFrame) and source.shape[1] > len(source)
     table = load(source, reading, with_index=bool(transpose or is_wide_frame))
@@ -63,22 +90,26 @@ def read_click_table(source: Source, **options: Any) -> ClickTable:
         )
     if table.header and not table.header[ads[-1]]:
         raise table.error_at(0, ads[-1], "the header and the rows differ in width")
+    return table, ads, others
 
-    clicks = np.stack([table.bits(column) for column in ads], axis=1)
-    for row in () if is_array else (-1, 0):
+
+def _without_totals(
+    table: Table, clicks: NDArray[Any], ads: list[int], others: list[int]
+) -> NDArray[Any]:
+    """Set aside a row and a column of totals. That column moves from ``ads`` to ``others``."""
+    for row in () if table.name == "an array" else (-1, 0):
         if len(clicks) > 1 and _is_total_row(table, row, clicks, ads, others):
             table.set_aside(table.only(row), "total row")
             clicks = clicks[1:] if row == 0 else clicks[:-1]
     if len(ads) > 2 and ads[-1] in table.named(names.TOTAL):
         sums = clicks[:, :-1].sum(axis=1)
-        if np.array_equal(table.numbers(ads[-1], whole=True), sums):
+        if np.allclose(table.numbers(ads[-1], whole=True), sums):
             others.append(ads.pop())
             clicks = np.ascontiguousarray(clicks[:, :-1])
-    if clicks.max() > 1:
-        place = int(clicks.argmax()) % len(ads)
-        expected = "0 or 1 (a log fits LogReplay-v0)" if shape == "log" else "0 or 1"
-        table.require(clicks[:, place] <= 1, ads[place], expected)
+    return clicks
 
+
+def _described(table: Table, clicks: NDArray[Any], ads: list[int], others: list[int]) -> ClickTable:
     labels = [table.heading(c) if table.header else f"Ad {n}" for n, c in enumerate(ads, 1)]
     if others:
         table.notes.append(f"set aside {count(len(others), 'column')} ({table.headings(others)})")
@@ -117,14 +148,14 @@ def _is_index(table: Table, column: int, *, unnamed: bool) -> bool:
 
 
 def _is_total_row(
-    table: Table, row: int, clicks: NDArray[np.uint8], ads: list[int], others: list[int]
+    table: Table, row: int, clicks: NDArray[Any], ads: list[int], others: list[int]
 ) -> bool:
     """A row of 0 and 1 is a visitor unless it is labelled, even if it equals the sums."""
     if any(names.is_total(table.cell(row, column)) for column in others):
         return True
     if clicks[row].max() <= 1:
         return False
-    sums = clicks.sum(axis=0, dtype=np.int64) - clicks[row]
+    sums = clicks.sum(axis=0, dtype=np.float64) - clicks[row]
     return all(
         total in (cells.number(table.cell(row, c), "."), cells.number(table.cell(row, c), ","))
         for c, total in zip(ads, sums, strict=True)

@@ -8,15 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandit_envs.data import columns
-from bandit_envs.data.grouping.arms import in_order
+from bandit_envs.data.features import categories_of, features_of, gaps_in
 from bandit_envs.data.options import LABELLED_OPTIONS, ReadOptions
 from bandit_envs.data.tables import cells, names
-from bandit_envs.data.tables.limits import MAX_CELLS
 from bandit_envs.data.tables.sources import Source, load
-from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table, count
-
-#: The most classes, and the most values of a text feature.
-MAX_CATEGORIES = 1000
+from bandit_envs.data.tables.table import Mask, Table, count
 
 _GAPS = cells.NOT_A_NUMBER - {"none", "-"}
 
@@ -63,7 +59,7 @@ def read_labelled(source: Source, **options: Any) -> LabelledTable:
         raise columns.missing(table, "label")
     table.set_aside(_has_no_class(table, target), "row", "with no label")
     table.set_aside(_has_only_a_label(table, target), "row", "with no features")
-    classes, labels = _categories(table, target, "Pass label= to name a column of classes")
+    classes, labels = categories_of(table, target, "Pass label= to name a column of classes")
     if len(labels) < 2:
         raise table.error(f"{table.heading(target)!r} has only one class, {labels[0]!r}")
 
@@ -75,7 +71,7 @@ def read_labelled(source: Source, **options: Any) -> LabelledTable:
     for found, noun in [(ids, "index column"), (empty, "nearly empty column")]:
         if found:
             table.notes.append(f"set aside {count(len(found), noun)} ({table.headings(found)})")
-    features, feature_names = _features(table, used)
+    features, feature_names = features_of(table, used)
     report = table.report(
         f"{count(len(labels), 'arm')}, {count(len(feature_names), 'feature')}",
         [f"label from {table.heading(target)!r}, features from {table.headings(used)}"],
@@ -93,7 +89,7 @@ def _has_no_class(table: Table, column: int) -> Mask:
     """
     others = [text for text in table.distinct(column)[1] if text.casefold() not in _GAPS]
     if others and all(map(cells.is_number, others)):
-        return _gaps(table, column)
+        return gaps_in(table, column)
     words = _GAPS - {"", "na" if all(len(t) >= 2 and t.isupper() for t in others) else ""}
     spelled = table.test(column, lambda text: text.casefold() in words)
     return table.test(column, "".__eq__) | (spelled & (spelled.mean() < 0.25))
@@ -108,17 +104,11 @@ def _has_only_a_label(table: Table, target: int) -> Mask:
     return rows
 
 
-def _gaps(table: Table, column: int) -> Mask:
-    if table.is_numeric(column):
-        return table.blank(column)
-    return table.test(column, cells.is_missing)
-
-
 def _is_mostly_gaps(table: Table, column: int) -> bool:
     """Whether a column of numbers has too many gaps to fill. In text, a gap is just a value."""
     if table.holds_text(column):
         return False
-    gaps = _gaps(table, column)
+    gaps = gaps_in(table, column)
     return gaps.mean() > 0.5 and not table.part(np.flatnonzero(~gaps), "").holds_text(column)
 
 
@@ -133,67 +123,3 @@ def _is_id(table: Table, column: int) -> bool:
         heading in names.ROW_ID and heading not in names.CONTEXT
     )
     return is_id and len(pd.unique(table.values[column])) == len(table)
-
-
-def _features(table: Table, used: list[int]) -> tuple[NDArray[np.float32], tuple[str, ...]]:
-    feature_names: list[str] = []
-    numeric: dict[int, Numbers] = {}
-    one_hot: dict[int, Codes] = {}
-    gaps: dict[int, int] = {}
-    for column in used:
-        heading, place = table.heading(column), len(feature_names)
-        if (numbers := _as_numbers(table, column)) is not None:
-            if (missing := np.isnan(numbers)).any():
-                numbers = np.where(missing, np.nanmedian(numbers), numbers)
-                gaps[column] = int(missing.sum())
-            numeric[place] = numbers
-            feature_names.append(heading)
-        else:
-            one_hot[place], values = _categories(table, column, "Delete it, or make it a number")
-            feature_names += [f"{heading}={value or 'blank'}" for value in values]
-            if blanks := int(table.test(column, "".__eq__).sum()):
-                table.notes.append(f"kept {count(blanks, 'gap')} in {heading!r} as a value")
-    if gaps:
-        filled = f"{count(sum(gaps.values()), 'gap')} in {table.headings(gaps)}"
-        table.notes.append(f"filled {filled} with the column's median")
-    if len(table) * len(feature_names) > MAX_CELLS:
-        raise table.error(
-            f"{len(table):,} rows of {len(feature_names):,} features are above the limit of "
-            f"{MAX_CELLS:,} cells"
-        )
-    features = np.zeros((len(table), len(feature_names)), np.float32, order="F")
-    for place, numbers in numeric.items():
-        is_far_from_zero = np.abs(numbers).min() > 100 * np.ptp(numbers) > 0
-        features[:, place] = numbers - numbers.min() if is_far_from_zero else numbers
-    for place, codes in one_hot.items():
-        features[np.arange(len(table)), place + codes] = 1
-    return features, tuple(feature_names)
-
-
-def _as_numbers(table: Table, column: int) -> Numbers | None:
-    """A column that is mostly numbers, with NaN for its gaps. None for one of text."""
-    numbers = table.numbers(column)
-    good = np.abs(numbers) <= np.finfo(np.float32).max
-    if not good.all() and not table.is_numeric(column):
-        figures = table.test(column, cells.is_number).sum()
-        words = table.test(column, lambda text: not cells.is_missing(text)).sum()
-        # As in 2, 3, 4, 5more. A word that comes only once or twice is a slip.
-        are_grades = len(table.distinct(column)[1]) <= 10 and words - figures > max(2, words / 10)
-        if words and (figures <= words / 2 or are_grades):
-            return None
-    if not good.all():
-        table.require(good | _gaps(table, column), column, "a finite number")
-    return numbers
-
-
-def _categories(table: Table, column: int, advice: str) -> tuple[Codes, list[str]]:
-    """Each row's place among the sorted values of a column that must have few."""
-    codes, values = table.distinct(column)
-    nearly_unique = len(values) == len(table) > 3 or len(values) > max(20, len(table) / 2)
-    if nearly_unique or len(values) > MAX_CATEGORIES:
-        raise table.error(
-            f"{table.heading(column)!r} has {len(values):,} different values in {len(table):,} "
-            f"rows, so it holds ids or measurements, not categories. {advice}"
-        )
-    order = in_order(values, alphabetical=True)
-    return np.argsort(order)[codes], [values[place] for place in order]

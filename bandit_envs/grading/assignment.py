@@ -17,6 +17,7 @@ from bandit_envs.problems.classification import Classification
 from bandit_envs.problems.registry import find_problem
 from bandit_envs.simulation.engine.jax_envs import spec_of
 from bandit_envs.simulation.loading import load_agent
+from bandit_envs.simulation.traits import pulls_matter
 
 #: The default options for data, which make an assignment play its data exactly as it is.
 _AS_IT_IS = {"exact_rates": True, "resample": False}
@@ -31,6 +32,7 @@ class Task:
     reference: Any  # None if the limit is absolute and no reference is named
     shuffles_arms: bool
     allows_built_in: bool
+    pulls_matter: bool  # as when an ad wears out
 
     @property
     def steps(self) -> int:
@@ -89,8 +91,16 @@ def _task(rules: Rules, folder: Path, version: int) -> Task:
     shuffles = rules.shuffle_arms
     if shuffles is None:  # the arms of a labelled table are its classes, which have a meaning
         shuffles = version == 1 or not isinstance(problem, Classification)
+        shuffles &= not problem.adversarial  # its table may be made for one order of the arms
     allows_built_in = version == 1 if rules.allow_built_in is None else rules.allow_built_in
-    task = Task(rules, problem, reference, shuffles and rules.kind == "regret", allows_built_in)
+    task = Task(
+        rules,
+        problem,
+        reference,
+        shuffles and rules.kind == "regret",
+        allows_built_in,
+        pulls_matter(problem),
+    )
     if rules.kind != "regret" and rules.runs * task.steps * problem.num_arms > _MOST_CHOICES:
         raise ValueError(f"'runs' times 'steps' times the arms must be at most {_MOST_CHOICES:,}.")
     return task

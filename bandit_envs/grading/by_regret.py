@@ -8,7 +8,6 @@ from bandit_agents.running.python_player import SharesState
 from bandit_envs.grading.assignment import Task
 from bandit_envs.grading.grades import Start, TaskGrade
 from bandit_envs.grading.playing import play_for_regret, reference_of, seeds_for, setting_for
-from bandit_envs.grading.rules import Rules
 from bandit_envs.simulation.engine.tally import AgentResults
 
 
@@ -27,7 +26,7 @@ class RegretJudge:
         task, together = self.task, together and not self._reference_shares_state
         with start(setting_for(task, self._seed, together)) as group:
             results = play_for_regret(task, self._seed, group, together)
-        return judge(task.rules, results, self.reference_results(together))
+        return judge(task, results, self.reference_results(together))
 
     def usual_regret(self) -> float:
         results = self.reference_results(together=not self._reference_shares_state)
@@ -44,17 +43,27 @@ class RegretJudge:
         return self._results.get(together)
 
 
-def judge(rules: Rules, own: AgentResults, reference: AgentResults | None) -> TaskGrade:
-    regret = float(own.regret.mean())
+def judge(task: Task, own: AgentResults, reference: AgentResults | None) -> TaskGrade:
+    rules, regret = task.rules, float(own.regret.mean())
     usual = float(reference.regret.mean()) if reference else np.nan
+    if reference and task.pulls_matter:
+        # Each agent's regret is against rates that it has changed itself, so use the reference's.
+        regret = usual + float(reference.total_reward.mean() - own.total_reward.mean())
+
+    def as_score(limit: float) -> float:
+        """A threshold is a multiple of the reference's regret, which may be negative."""
+        is_absolute = rules.min_reward is not None or rules.max_regret is not None
+        return limit if is_absolute else usual + (limit - 1) * abs(usual)
+
+    limit, least = as_score(rules.limit), -np.inf
     if rules.min_reward is not None:
-        score, unit, what = float(own.total_reward.mean()), 1.0, "total reward"
-        passes, allowed = score >= rules.limit, f"{rules.limit:.6g} or more"
+        score, what = float(own.total_reward.mean()), "total reward"
+        passes, allowed = score >= limit, f"{limit:.6g} or more"
     else:
-        score, unit, what = regret, usual if rules.max_regret is None else 1.0, "regret"
-        least, most = rules.floor * unit, rules.limit * unit
-        passes = least <= regret <= most
-        allowed = f"{least:.4g} to {most:.4g}" if least else f"up to {most:.4g}"
+        score, what = regret, "regret"
+        least = as_score(rules.floor) if rules.floor else least
+        passes = least <= regret <= limit
+        allowed = f"{least:.4g} to {limit:.4g}" if rules.floor else f"up to {limit:.4g}"
 
     feedback = f"Mean {what} {score:.5g} over {rules.runs} runs, and {allowed} passes."
     if reference:
@@ -63,16 +72,13 @@ def judge(rules: Rules, own: AgentResults, reference: AgentResults | None) -> Ta
             f"{reference.optimal_share:.0%} of the pulls, against your {own.optimal_share:.0%}."
         )
     credit = float(passes)
-    if rules.floor and regret < rules.floor * usual:
+    if regret < least:
         feedback += " That is too low for the algorithm asked for: check it against the formula."
     elif not passes:
-        if rules.no_credit_at is not None and unit:
-            credit = max(
-                (score / unit - rules.no_credit_at) / (rules.limit - rules.no_credit_at), 0
-            )
-            feedback += (
-                f" The points fall from that limit to none at {rules.no_credit_at * unit:.5g}."
-            )
+        nothing_at = limit if rules.no_credit_at is None else as_score(rules.no_credit_at)
+        if nothing_at != limit:
+            credit = max((score - nothing_at) / (limit - nothing_at), 0)
+            feedback += f" The points fall from that limit to none at {nothing_at:.5g}."
         if reference and _tried_every_arm(own) < _tried_every_arm(reference) / 2:
             feedback += " In most runs some arm was never tried: does it explore?"
     return TaskGrade(rules, credit, feedback, regret=regret)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bandit_agents.protocol import describes_arms
 from bandit_agents.running.loop import Game, Player, Steps
 from bandit_agents.running.players import Players
 from bandit_agents.running.seeds import run_seeds
@@ -94,6 +95,7 @@ class _TaskEnv:
         self._order = np.tile(np.arange(env.problem.num_arms), (env.num_envs, 1))
         if task.shuffles_arms:
             self._order = np.random.default_rng(seed).permuted(self._order, axis=1)
+        self._has_rows = describes_arms(env.problem.obs_shape, env.problem.num_arms)
         self.observations: list[np.ndarray] = []
 
     def reset(self, seed: int) -> np.ndarray:
@@ -104,6 +106,8 @@ class _TaskEnv:
         return self._kept(obs), rewards, info["regret"]
 
     def _kept(self, obs: np.ndarray) -> np.ndarray:
+        if self._has_rows:  # each arm's features go with it
+            obs = obs[self._runs[:, None], self._order]
         if self._keeps:
             self.observations.append(obs.copy())
         return obs

@@ -5,7 +5,7 @@ import dataclasses
 import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
 import numpy as np
 
@@ -16,18 +16,35 @@ State: TypeAlias = Any
 
 
 class Backend(Protocol):
-    """Random draws, and the few array operations that NumPy and JAX spell differently.
+    """Random draws, and the array operations that NumPy and JAX spell differently.
 
-    A problem's methods get a backend as an argument. By drawing from it, the same code runs on
-    NumPy and on JAX. Shapes are those of one run: a vector env adds a first axis for the runs.
+    A problem's methods get a backend as an argument. By using it, the same code runs on NumPy and
+    on JAX. Shapes are those of one run: a vector env adds a first axis for the runs.
 
-    ``uniform(shape)`` draws from [0, 1), ``normal(shape)`` from N(0, 1), and ``beta(a, b, shape)``
-    from Beta(a, b). The first two draw a single number if ``shape`` is left out.
+    If ``shape`` is left out, a draw is a single number, or has the shape of its parameters.
     """
 
-    def uniform(self, shape: tuple[int, ...] = ()) -> Array: ...
-    def normal(self, shape: tuple[int, ...] = ()) -> Array: ...
-    def beta(self, a: Array, b: Array, shape: tuple[int, ...]) -> Array: ...
+    @property
+    def xp(self) -> Any:
+        """``numpy`` or ``jax.numpy``, for functions such as ``xp.exp`` and ``xp.where``."""
+
+    def uniform(self, shape: tuple[int, ...] = ()) -> Array:
+        """Draw from [0, 1)."""
+
+    def normal(self, shape: tuple[int, ...] = ()) -> Array:
+        """Draw from N(0, 1)."""
+
+    def exponential(self, shape: tuple[int, ...] = ()) -> Array:
+        """Draw from the exponential distribution with mean 1. Multiply it for another mean."""
+
+    def gamma(self, a: Array, shape: tuple[int, ...] = ()) -> Array:
+        """Draw from Gamma(a), whose mean is ``a``. Multiply it for another scale."""
+
+    def beta(self, a: Array, b: Array, shape: tuple[int, ...] = ()) -> Array:
+        """Draw from Beta(a, b)."""
+
+    def poisson(self, mean: Array, shape: tuple[int, ...] = ()) -> Array:
+        """Draw a count from the Poisson distribution with this mean."""
 
     def integer(self, high: int) -> Array:
         """Draw an integer from 0 to ``high - 1``, each with the same probability."""
@@ -41,8 +58,14 @@ class Backend(Protocol):
     def largest(self, values: Array) -> Array:
         """Return the maximum of ``values`` for each run, over the last axis."""
 
+    def dot(self, rows: Array, vector: Array) -> Array:
+        """Return ``rows @ vector`` for each run."""
+
     def one_hot(self, index: Array, size: int) -> Array:
         """Return ``size`` integers for each run: 1 at ``index``, and 0 elsewhere."""
+
+    def clip(self, value: Array, low: float, high: float) -> Array:
+        """Return each run's number, or the nearer limit if it lies beyond them."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -83,8 +106,13 @@ class Problem:
     contextual: bool = False
     changing: bool = False
 
+    #: Whether the rewards are one fixed sequence, and regret is against its best single arm.
+    adversarial: ClassVar[bool] = False
+    _may_leave_range: ClassVar[bool]  # our own problems check their rates when they are made
+
     def __init_subclass__(cls, **arguments: Any) -> None:
         super().__init_subclass__(**arguments)
+        cls._may_leave_range = not cls.__module__.startswith("bandit_envs.")
         # A subclass that changes how the arms pay must not inherit its parent's fixed means.
         deciding = {"start", "means", "advance", "step", "fixed_means"}
         if "fixed_means" not in next(
@@ -149,7 +177,7 @@ class Problem:
     def step(
         self, backend: Backend, state: State, time: Array, arm: Array
     ) -> tuple[State, Array, Array]:
-        """Pull an arm, by calling ``means``, ``reward`` and ``advance``.
+        """Pull an arm, with ``means``, ``reward`` and ``advance``.
 
         Args:
             backend: the source of random draws and array operations.
@@ -161,9 +189,14 @@ class Problem:
             The next state, the reward, and the regret (the best mean minus the pulled arm's mean).
         """
         means = self.means(backend, state, time)
-        regret = backend.largest(means) - backend.pick(means, arm)
-        reward = self.reward(backend, state, time, arm)
-        return self.advance(backend, state, time, arm), reward, regret
+        best, mean = backend.largest(means), backend.pick(means, arm)
+        if type(self).reward is Problem.reward:
+            reward = backend.uniform() < mean
+            if self._may_leave_range:  # a rate above 1 pays no more than a rate of 1 does
+                best, mean = backend.clip(best, 0, 1), backend.clip(mean, 0, 1)
+        else:
+            reward = self.reward(backend, state, time, arm)
+        return self.advance(backend, state, time, arm), reward, best - mean
 
     @property
     def num_arms(self) -> int:
@@ -217,6 +250,23 @@ def is_built_in(value: object) -> bool:
     A user's code may read a global that has changed since, so it has to be traced again.
     """
     return type(value).__module__.startswith("bandit_envs.")
+
+
+def draws_clicks(problem: Problem) -> bool:
+    """Whether the problem keeps the default reward: a click with the arm's mean as its chance."""
+    return type(problem).reward is Problem.reward and type(problem).step is Problem.step
+
+
+def keeps_its_state(problem: Problem) -> bool:
+    """Whether the problem has no code that could change its state within an episode."""
+    return type(problem).advance is Problem.advance and type(problem).step is Problem.step
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """Return a read-only view, so that ``state *= 0.9`` cannot change a field for later runs."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def name_of(problem: Problem) -> str:

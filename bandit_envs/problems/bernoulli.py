@@ -1,5 +1,6 @@
 """BernoulliBandit-v0."""
 
+import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -18,9 +19,10 @@ class Bernoulli(Problem):
 
     Args:
         rates: each arm's probability of paying 1. If left out, each episode draws new rates.
-        num_arms: the number of arms. The default is the number of rates, or else 10.
-        prior: the ``(alpha, beta)`` of the Beta distribution that the rates are drawn from. The
-            default is the uniform distribution. It cannot be given together with ``rates``.
+        num_arms: the number of arms. The default is the number of rates or priors, or else 10.
+        prior: the ``(alpha, beta)`` of the Beta distribution that the rates are drawn from, or a
+            list with such a pair for each arm. The default is the uniform distribution. It cannot
+            be given together with ``rates``.
         labels: a name for each arm.
         horizon: the number of steps in an episode.
     """
@@ -34,15 +36,20 @@ class Bernoulli(Problem):
         *,
         rates: Sequence[float] | None = None,
         num_arms: int | None = None,
-        prior: tuple[float, float] | None = None,
+        prior: Sequence[float] | Sequence[Sequence[float]] | None = None,
         labels: Sequence[str] | None = None,
         horizon: int = 1_000,
     ) -> Self:
         options.not_both(rates=rates, prior=prior)
         given = None if rates is None else options.probabilities("rates", rates)
-        shapes = None if prior is None else options.numbers("prior", prior, low=1e-6)
-        if shapes is not None and len(shapes) != 2:
-            raise ValueError(f"prior must be a Beta distribution's (alpha, beta), not {prior!r}.")
+        shapes = None if prior is None else options.numbers("prior", prior, None, low=1e-6)
+        if shapes is not None and (shapes.ndim > 2 or shapes.shape[-1:] != (2,)):
+            raise ValueError(
+                "prior must be a Beta distribution's (alpha, beta), or a list with such a pair for "
+                f"each arm, not {reprlib.repr(prior)}."
+            )
+        if shapes is not None and shapes.ndim == 2:
+            num_arms = options.arm_count(num_arms, shapes, "prior")
         return cls(
             rates=given,
             prior=shapes,
@@ -55,7 +62,7 @@ class Bernoulli(Problem):
             return None
         if self.prior is None:
             return backend.uniform((self.num_arms,))
-        return backend.beta(self.prior[0], self.prior[1], (self.num_arms,))
+        return backend.beta(self.prior[..., 0], self.prior[..., 1], (self.num_arms,))
 
     def means(self, backend: Backend, state: State, time: Array) -> Array:
         return state if self.rates is None else self.rates

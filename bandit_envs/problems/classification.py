@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from bandit_envs.data.options import LABELLED_OPTIONS, ReadOptions
+from bandit_envs.data.standardising import as_observations
 from bandit_envs.problems import options
 from bandit_envs.problems.base import Array, Backend, Problem, State
 from bandit_envs.problems.shuffling import draw_order, half_bits, row_at
@@ -64,10 +65,7 @@ class Classification(Problem):
             features, classes, labels = table.features, table.classes, table.labels
             origin, report = table.name, table.report
         rows, columns = features.shape
-        observations = np.ones((rows, columns + 1), np.float32)
-        for index, column in enumerate(features.T):
-            centred = column - column.mean(dtype=np.float64)
-            observations[:, index] = centred / centred.std() if np.ptp(column) else 0
+        observations = as_observations(features)
         bound = float(max(observations.max(), -observations.min()))
         return cls(
             features=observations,

@@ -42,10 +42,10 @@ class Gaussian(Problem):
         horizon: int = 1_000,
     ) -> Self:
         given = None if means is None else options.numbers("means", means)
-        step = options.spread("drift", drift)
+        step = options.number("drift", drift)
         return cls(
             first_means=given,
-            noise=options.spread("noise", noise),
+            noise=options.number("noise", noise),
             drift=step if step else None,
             changing=bool(step),
             reward_range=(-math.inf, math.inf),

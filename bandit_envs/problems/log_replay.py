@@ -79,13 +79,16 @@ class LogReplay(Problem):
             rewards = log.rows.grouped_by_arm(log.rows.rewards)
             counts = np.bincount(log.rows.arms)
             (weights, report), names, origin = _weights(log, counts), log.labels, log.name
+            if log.context_columns:
+                ignored = log.table.headings(log.context_columns)
+                hint = "to replay an agent with them, use evaluate(log, agents, context=[...])"
+                report = with_notes(report, [f"agents do not see the columns {ignored}: {hint}"])
 
         labels, starts = options.arm_labels(names, len(counts)), np.cumsum(counts) - counts
-        low, high = options.numbers("rewards", [rewards.min(), rewards.max()]).tolist()
         rarest = int(counts.min())
         reason = f"the rarest arm, {labels[counts.argmin()]!r}, has {rarest:,} rows"
         common: dict[str, Any] = {
-            "reward_range": (min(low, 0.0), high if high > 0 else 1.0),
+            "reward_range": stated_range(rewards),
             "labels": labels,
             "origin": origin,
         }
@@ -145,6 +148,12 @@ class LogReplay(Problem):
     @property
     def fixed_means(self) -> np.ndarray:
         return self.arm_means
+
+
+def stated_range(rewards: np.ndarray) -> tuple[float, float]:
+    """The range of rewards that an agent is told, when it replays these."""
+    low, high = options.numbers("rewards", [rewards.min(), rewards.max()]).tolist()
+    return min(low, 0.0), high if high > 0 else 1.0
 
 
 def _weights(log: "Log", counts: np.ndarray) -> tuple[np.ndarray | None, str]:

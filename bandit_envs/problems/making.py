@@ -1,40 +1,21 @@
-"""Making a problem from its options, and checking the options and the problem."""
+"""Making a problem from its options, and checking the options."""
 
 import dataclasses
 import inspect
 import reprlib
 from numbers import Real
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from bandit_envs.problems import options as checks
-from bandit_envs.problems.base import Problem, name_of
+from bandit_envs.problems.base import Problem
+from bandit_envs.problems.inspection import looked_over
 from bandit_envs.problems.registry import find_problem
 from bandit_envs.text import unknown
 
 _DEFAULT_HORIZON = 1_000
-_ARMS_TO_TRY = 100
 _NOT_OPTIONS = {"longest_horizon", "env_id", "origin", "report"}
-_ARRAY_OPERATIONS = {
-    "pick": np.take,
-    "largest": np.max,
-    "one_hot": lambda index, size: 1 * (np.arange(size) == index),
-}
-#: Fixed values in place of random ones, to try out a problem's methods. With real draws, chance
-#: would decide whether a problem with rates such as 0.2 + 0.1 * normal is refused.
-_MIDDLING_DRAWS = {
-    "uniform": lambda shape=(): np.full(shape, 0.5),
-    "normal": lambda shape=(): np.zeros(shape),
-    "beta": lambda a, b, shape: np.full(shape, 0.5),
-    "integer": lambda high: 0,
-    "words": lambda count: (0,) * count,
-}
-
-
-class _RandomDraw(Exception):
-    """Ends the trial of `has_one_order` at the problem's first random draw."""
 
 
 def make_problem(source: Any, /, **options: Any) -> Problem:
@@ -44,7 +25,7 @@ def make_problem(source: Any, /, **options: Any) -> Problem:
     """
     found, env_id = find_problem(source)
     if isinstance(found, Problem) and not (options or env_id):
-        return _looked_over(found, may_relabel=False)
+        return looked_over(found, may_relabel=False)
     cls = found if isinstance(found, type) else type(found)
     name, fields = env_id or cls.__name__, _option_fields(found)
     known = option_names(found)
@@ -80,7 +61,7 @@ def make_problem(source: Any, /, **options: Any) -> Problem:
         _require(name, parameters, values)
         problem = cls(**values)
     problem = problem.replace(env_id=env_id) if env_id else problem
-    return _looked_over(problem, may_relabel=bool(values) and not values.get("labels"))
+    return looked_over(problem, may_relabel=bool(values) and not values.get("labels"))
 
 
 def option_names(source: Any) -> list[str]:
@@ -150,72 +131,3 @@ def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
     if kind == "float" and not (isinstance(value, Real) and np.isfinite(float(value))):
         raise ValueError(f"{name} must be a finite number, not {reprlib.repr(value)}.")
     return tuple(value) if isinstance(value, list) else value
-
-
-def _looked_over(problem: Problem, may_relabel: bool) -> Problem:
-    """Check the problem on its first step, and fill in its labels and observation shape."""
-    name = name_of(problem)
-    backend: Any = SimpleNamespace(**_ARRAY_OPERATIONS, **_MIDDLING_DRAWS)
-    checks.horizon_within(problem.horizon, problem.longest_horizon or 10**9, "the data runs out")
-    problem = problem.replace(**{key: _read_only(x) for key, x in problem.parameters.items()})
-    try:
-        state = problem.start(backend)
-        means, obs = np.asarray(problem.means(backend, state, 0)), problem.observation(state)
-    except Exception as error:
-        if problem.labels:
-            raise
-        raise ValueError(
-            f"{name} needs the option labels=, with a name for each arm. Without them its means "
-            f"raise {type(error).__name__}: {error}"
-        ) from error
-    if problem.obs_shape == (1,) and np.size(obs) > 1:
-        problem = problem.replace(obs_shape=np.shape(obs), contextual=True)
-    if means.ndim != 1:
-        raise ValueError(f"{name} needs a mean for each arm, not {reprlib.repr(means.tolist())}.")
-    if may_relabel and len(means) != problem.num_arms:
-        problem = problem.replace(labels=checks.arm_labels(None, len(means)))
-    if not problem.labels:
-        raise ValueError(f"{name} needs the option labels=, with a name for each arm.")
-    if means.shape != (problem.num_arms,):
-        raise ValueError(
-            f"{name} has {problem.num_arms} labels, but its means have shape {means.shape}."
-        )
-    if _draws_clicks(problem) and not ((means >= 0) & (means <= 1)).all():
-        raise ValueError(
-            f"{name} pays clicks, so its means must be from 0 to 1, not "
-            f"{reprlib.repr(means.tolist())}. For other rewards, give it a reward method."
-        )
-    return problem
-
-
-def has_one_order(problem: Problem) -> bool:
-    """Whether every run replays the same visitors in the same order.
-
-    That is so if the rewards differ from the means, although the problem draws nothing at random.
-    """
-    if _draws_clicks(problem):
-        return False
-
-    def draw(*arguments: Any, **keywords: Any) -> None:
-        raise _RandomDraw
-
-    backend: Any = SimpleNamespace(**_ARRAY_OPERATIONS, **dict.fromkeys(_MIDDLING_DRAWS, draw))
-    try:
-        state = problem.start(backend)
-        means = np.asarray(problem.means(backend, state, 0))
-        arms = np.arange(min(problem.num_arms, _ARMS_TO_TRY))
-        return any(problem.step(backend, state, np.int32(0), a)[1] != means[a] for a in arms)
-    except _RandomDraw:
-        return False
-
-
-def _draws_clicks(problem: Problem) -> bool:
-    """Whether the problem keeps the default reward: a click with the arm's mean as its chance."""
-    return type(problem).reward is Problem.reward and type(problem).step is Problem.step
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    """Return a read-only view, so that ``state *= 0.9`` cannot change a field for later runs."""
-    view = array.view()
-    view.flags.writeable = False
-    return view

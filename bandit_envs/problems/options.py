@@ -9,6 +9,7 @@ import numpy as np
 
 MAX_HORIZON = 10**9
 MAX_ARMS = 10_000
+MAX_FEATURES = 10**7  # of all arms together, in one observation
 MAX_MAGNITUDE = 1e12  # of a mean or a spread, so that float32 sums of squares stay finite
 
 
@@ -18,10 +19,10 @@ def whole_number(name: str, value: Any, least: int = 1, most: int = MAX_HORIZON)
     return int(value)
 
 
-def spread(name: str, value: Any) -> np.ndarray:
-    """Check that the value can be a standard deviation, and return it as an array."""
-    if not (_is_number(value) and 0 <= value <= MAX_MAGNITUDE):
-        raise ValueError(f"{name} must be a number from 0 to {MAX_MAGNITUDE:g}, not {value!r}.")
+def number(name: str, value: Any, low: float = 0, high: float = MAX_MAGNITUDE) -> np.ndarray:
+    """Check one number. It is returned as an array, so that a new value needs no compilation."""
+    if not (_is_number(value) and low <= value <= high):
+        raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
     return np.asarray(float(value))
 
 
@@ -57,8 +58,19 @@ def numbers(
     return array
 
 
-def probabilities(name: str, values: Any, ndim: int = 1) -> np.ndarray:
+def probabilities(name: str, values: Any, ndim: int | None = 1) -> np.ndarray:
     return numbers(name, values, ndim, low=0, high=1)
+
+
+def for_each(name: str, values: Any, count: int, noun: str = "arms", **limits: float) -> np.ndarray:
+    """Check an option that is one number or a list of ``count``, and return it as that list."""
+    array = numbers(name, [values] * count if _is_number(values) else values, 1, **limits)
+    if len(array) != count:
+        raise ValueError(
+            f"{name} must be one number, or one for each of the {count} {noun}, but has "
+            f"{len(array)}."
+        )
+    return array
 
 
 def arm_count(num_arms: Any, given: np.ndarray | None, name: str) -> int:
@@ -86,6 +98,16 @@ def arm_labels(labels: Iterable[Any] | None, num_arms: int, noun: str = "Arm") -
     if len(names) != num_arms:
         raise ValueError(f"labels has {len(names)} names for {num_arms} arms.")
     return names
+
+
+def described_arms(num_arms: int, features: int) -> tuple[int, int]:
+    """Return the shape of an observation that has a row of features for each arm."""
+    if num_arms > MAX_ARMS or num_arms * features > MAX_FEATURES:
+        raise ValueError(
+            f"There are {num_arms:,} arms with {features:,} features each. The limits are "
+            f"{MAX_ARMS:,} arms, and {MAX_FEATURES:,} features in all."
+        )
+    return num_arms, features
 
 
 def horizon_within(horizon: Any, longest: int, reason: str) -> int:

@@ -4,14 +4,19 @@ from pathlib import Path
 from typing import Any
 
 from bandit_envs.problems.ads import Ads
+from bandit_envs.problems.adversarial import Adversarial
 from bandit_envs.problems.base import Problem
 from bandit_envs.problems.bernoulli import Bernoulli
 from bandit_envs.problems.classification import Classification
 from bandit_envs.problems.contextual_thumbnail import ContextualThumbnail
 from bandit_envs.problems.gaussian import Gaussian
+from bandit_envs.problems.linear import Linear
 from bandit_envs.problems.log_replay import LogReplay
 from bandit_envs.problems.piecewise import Piecewise
+from bandit_envs.problems.revenue import Revenue
 from bandit_envs.problems.thumbnail import Thumbnail
+from bandit_envs.problems.thumbnail_title import ThumbnailTitle
+from bandit_envs.problems.traffic import Traffic
 from bandit_envs.text import unknown
 
 #: `bandit_envs.register` adds to these.
@@ -24,6 +29,11 @@ PROBLEMS: dict[str, type[Problem] | Problem] = {
     "PiecewiseBandit-v0": Piecewise,
     "ContextualThumbnailBandit-v0": ContextualThumbnail,
     "ClassificationBandit-v0": Classification,
+    "ThumbnailTitleBandit-v0": ThumbnailTitle,
+    "LinearBandit-v0": Linear,
+    "TrafficBandit-v0": Traffic,
+    "RevenueBandit-v0": Revenue,
+    "AdversarialBandit-v0": Adversarial,
 }
 
 

@@ -21,11 +21,12 @@ from bandit_envs.simulation.engine.progress import Report, Tracker
 from bandit_envs.simulation.engine.python_agents import PythonJob
 from bandit_envs.simulation.engine.simulation import simulation_of
 from bandit_envs.simulation.engine.tally import AgentResults, Tally
-from bandit_envs.simulation.environments import environment_of
+from bandit_envs.simulation.environments import Environment, environment_of
 from bandit_envs.simulation.lineup import default_agents, named_agents, settings_lines
 from bandit_envs.simulation.results import Results
 from bandit_envs.text import unknown
 
+_GOALS = ("reward", "best_arm")
 _MOST_WORKERS = 256
 _SMALL_RESULTS = 2**26  # bytes; below this there is no need to ask how much memory is free
 
@@ -39,6 +40,7 @@ def compare(
     env_kwargs: Mapping[str, Any] | None = None,
     horizon: int | None = None,
     batch: int = 1,
+    goal: str = "reward",
     checkpoints: int | Iterable[int] = 100,
     progress: bool = True,
     engine: str = "tuned",
@@ -57,6 +59,8 @@ def compare(
         env_kwargs: the environment's options.
         horizon: the steps in a run. By default, the length of the environment's episode.
         batch: every agent gets its rewards in batches of this many steps, as click reports come.
+        goal: "reward" ranks agents by what they earn on the way. "best_arm" ranks them by the arm
+            that they recommend at the end.
         checkpoints: how many evenly spaced steps the curves keep, or the steps themselves,
             which are rounded to whole numbers.
         progress: whether long work shows a bar.
@@ -71,7 +75,11 @@ def compare(
         raise ValueError(unknown("engine", engine, ENGINES))
     environment = environment_of(env, dict(env_kwargs or {}), horizon)
     spec, problem = environment.spec, environment.problem
-    named = named_agents(default_agents(spec, problem) if agents is None else agents)
+    if goal not in _GOALS:
+        raise ValueError(unknown("goal", goal, _GOALS))
+    if asks_for_arm := goal == "best_arm":
+        _require_a_best_arm(environment)
+    named = named_agents(default_agents(spec, problem, goal) if agents is None else agents)
     steps = _checkpoints(checkpoints, spec.horizon, len(named), runs, spec.num_arms)
 
     tallies, visitors, compiled, on_host = {}, {}, [], []
@@ -82,10 +90,10 @@ def compare(
                 agent = in_batches(agent, batch)
             if is_jax_agent(agent) and environment.jax_env:
                 means = problem.fixed_means if problem else None
-                tallies[name] = Tally(name, steps, runs, spec.num_arms, means)
+                tallies[name] = Tally(name, steps, runs, spec.num_arms, means, asks_for_arm)
                 compiled.append((simulation_of(agent, name, environment.jax_env), tallies[name]))
             else:
-                tallies[name] = tally = Tally(name, steps, runs, spec.num_arms)
+                tallies[name] = tally = Tally(name, steps, runs, spec.num_arms, None, asks_for_arm)
                 new_env, report = environment.new_host_env, tracker.report
                 if is_jax_agent(agent):
                     turns = jax_on_host.jax_runs(agent, new_env, spec, seed, tally, report)
@@ -108,12 +116,30 @@ def compare(
         raise ValueError(f"The means of {environment.description.name} came to hold NaN.")
     # This may play a trial, which comes last so that it cannot change the runs.
     fingerprint = fingerprints.or_failure(environment.find_fingerprint)
-    description = dataclasses.replace(environment.description, fingerprint=fingerprint)
+    description = dataclasses.replace(environment.description, fingerprint=fingerprint, goal=goal)
     description = description.with_run(batch, settings_lines(named, runs=runs, seed=seed))
-    has_fixed_means = problem and problem.fixed_means is not None
-    if not has_fixed_means and any(map(_repeats_itself, results.values())):
+    is_known = description.adversarial or (problem and problem.fixed_means is not None)
+    if not is_known and any(map(_repeats_itself, results.values())):
         description = dataclasses.replace(description, one_order=True)
     return Results(results, description)
+
+
+def _require_a_best_arm(environment: Environment) -> None:
+    problem, name = environment.problem, environment.description.name
+    if problem is None:
+        raise ValueError(
+            f'goal="best_arm" needs the true means, which {name} does not tell. Pass the id of a '
+            "problem or a Problem, with no wrapper."
+        )
+    reasons = {
+        "the observation": problem.contextual,
+        "which arms were pulled": environment.description.pulls_matter,
+        "the adversary": problem.adversarial,
+    }
+    for reason in filter(reasons.get, reasons):
+        raise ValueError(
+            f'goal="best_arm" needs one best arm, but in {name} that depends on {reason}.'
+        )
 
 
 def _python_runs(

@@ -1,6 +1,5 @@
 """Whatever `compare` is given as an environment, brought into one form."""
 
-import copy
 import dataclasses
 import functools
 import inspect
@@ -11,20 +10,20 @@ from typing import Any
 
 import gymnasium as gym
 
-from bandit_agents.checks.shared_state import generators_of
 from bandit_agents.protocol import Spec
 from bandit_agents.running import spaces
+from bandit_agents.running.gym_envs import FreshEnv, copy_of
 from bandit_agents.running.step import JaxEnv
 from bandit_envs.gymnasium_env import BanditEnv
 from bandit_envs.look.settings import option_lines
 from bandit_envs.problems import PROBLEMS, Problem, make_problem, name_of
-from bandit_envs.problems.making import has_one_order
 from bandit_envs.problems.options import arm_labels, whole_number
 from bandit_envs.problems.registry import is_problem, look_up
 from bandit_envs.simulation import fingerprints
 from bandit_envs.simulation.description import Description
-from bandit_envs.simulation.engine.host_envs import FreshEnv, ProblemOnHost
+from bandit_envs.simulation.engine.host_envs import ProblemOnHost
 from bandit_envs.simulation.engine.jax_envs import GymnaxEnv, OnHost, ProblemEnv
+from bandit_envs.simulation.traits import traits_of
 from bandit_envs.text import unknown
 
 _DEFAULT_HORIZON = 1_000  # where an env's episodes have no fixed length, or are one pull
@@ -77,7 +76,7 @@ def _environment_of(env: Any, options: dict[str, Any], horizon: int | None) -> E
             raise ValueError(
                 "env_kwargs go with an id or a function, but this env is already made."
             )
-        return _from_gymnasium(env, functools.partial(_copy_of, env), horizon)
+        return _from_gymnasium(env, functools.partial(copy_of, env), horizon)
     if callable(env):
         return _from_factory(functools.partial(env, **options), horizon)
     raise ValueError(
@@ -111,7 +110,7 @@ def _from_problem(problem: Problem) -> Environment:
         labels=problem.labels,
         horizon=problem.horizon,
         bernoulli_rates=None if rates is None else tuple(rates.tolist()),
-        one_order=has_one_order(problem),
+        **traits_of(problem),
     )
     new_host_env = functools.partial(ProblemOnHost, problem)
     fingerprint = functools.partial(fingerprints.of_problem, problem)
@@ -160,7 +159,7 @@ def _from_gymnax(
         labels=arm_labels(None, jax_env.spec.num_arms),
         horizon=jax_env.spec.horizon,
         rewards_are_wrapped=not jax_env.is_bare,
-        one_order=isinstance(problem, Problem) and has_one_order(problem),
+        **traits_of(problem),
     )
     new_host_env = functools.partial(OnHost, jax_env)
     fingerprint = functools.partial(fingerprints.of_gymnax_env, env, params, jax_env)
@@ -176,7 +175,7 @@ def _from_factory(make: Callable[[], Any], horizon: int | None) -> Environment:
         return environment_of(env, {}, horizon)
     another = make()
     if another.unwrapped is env.unwrapped:  # runs side by side would step one and the same env
-        return _from_gymnasium(env, functools.partial(_copy_of, env), horizon)
+        return _from_gymnasium(env, functools.partial(copy_of, env), horizon)
     with env, another:
         first, second = _problem_inside(env), _problem_inside(another)
         are_problems = isinstance(first, Problem) and isinstance(second, Problem)
@@ -184,18 +183,6 @@ def _from_factory(make: Callable[[], Any], horizon: int | None) -> Environment:
         if are_problems and fingerprints.are_same_problem(first, second):
             return environment_of(first, {}, horizon)
         return _from_gymnasium(env, make, horizon)
-
-
-def _copy_of(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
-    """Generators of its own are not copied, or every run would draw the same numbers."""
-    own = [each for name, each in generators_of(env.unwrapped).items() if name != "_np_random"]
-    try:
-        return copy.deepcopy(env, {id(generator): generator for generator in own})
-    except Exception as error:
-        raise ValueError(
-            f"Each run needs its own env, and this one cannot be copied ({error}). Pass a "
-            "function that makes a new one, as in `lambda: gym.make(...)`."
-        ) from error
 
 
 def _from_gymnasium(
@@ -218,7 +205,7 @@ def _from_gymnasium(
         labels=arm_labels(labels if len(labels) == num_arms else None, num_arms),
         horizon=horizon,
         rewards_are_wrapped=spaces.may_change_rewards(env),
-        one_order=isinstance(problem, Problem) and has_one_order(problem),
+        **traits_of(problem),
     )
     obs_shape = spaces.array_shape(env.observation_space)
     spec = Spec(num_arms, horizon, obs_shape, spaces.stated_reward_range(env))

@@ -26,10 +26,10 @@ import numpy as np
 from bandit_agents.checks.shared_state import generators_of
 from bandit_agents.checks.snapshots import is_users_module
 from bandit_agents.protocol import Spec
+from bandit_agents.running.gym_envs import FreshEnv
 from bandit_envs.backends.on_numpy import OneRun
 from bandit_envs.problems.base import Problem, is_built_in
 from bandit_envs.simulation.description import FAILED_TRIAL
-from bandit_envs.simulation.engine.host_envs import FreshEnv
 from bandit_envs.simulation.engine.jax_envs import GymnaxEnv, OnHost
 
 _FEWEST_STEPS = 2_000  # of a trial; a shorter run is played several times

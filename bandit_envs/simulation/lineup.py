@@ -6,18 +6,34 @@ from typing import Any
 
 import bandit_agents as agents
 from bandit_agents.naming import label, unused_name
+from bandit_agents.protocol import describes_arms
 from bandit_agents.running.players import as_agent
 from bandit_envs.problems import Problem
+from bandit_envs.simulation.traits import pulls_matter
 
-_MOST_FEATURES = 100  # of another's env, for the linear agents, whose work grows with their square
+_MOST_FEATURES = 100  # for the linear agents, whose work grows with their square
 
 
-def default_agents(spec: agents.Spec, problem: Problem | None) -> list[agents.Agent]:
-    clicks = spec.has_unit_range
-    thompson = agents.ThompsonSampling() if clicks else agents.GaussianThompson()
+def default_agents(
+    spec: agents.Spec, problem: Problem | None, goal: str = "reward"
+) -> list[agents.Agent]:
+    """The agents that suit the problem, and then some standard ones to compare them with."""
+    clicks, thompson = spec.has_unit_range, _thompson(spec)
+    if goal == "best_arm":
+        top_two = [agents.TopTwoThompson()] if clicks else []
+        return [agents.SequentialHalving(), *top_two, thompson, agents.ABTest(explore_fraction=1)]
+    if problem and problem.adversarial:
+        return [agents.Exp3(), agents.UCB1(), thompson, agents.Random()]
     if problem.contextual if problem else 1 < math.prod(spec.obs_shape) <= _MOST_FEATURES:
         return [agents.LinUCB(), agents.LinearThompson(), agents.EpsilonGreedy(), thompson]
-    if problem and problem.changing:
+    if (
+        problem
+        and describes_arms(spec.obs_shape, spec.num_arms)
+        and spec.obs_shape[1] <= _MOST_FEATURES
+    ):
+        blind = agents.Gittins() if clicks else agents.UCB1()
+        return [agents.LinUCB(), agents.LinearThompson(), blind, thompson]
+    if problem and (problem.changing or pulls_matter(problem)):
         return [
             *([agents.AdaptiveGittins()] if clicks else []),
             agents.EpsilonGreedy(step_size=0.1),
@@ -26,6 +42,7 @@ def default_agents(spec: agents.Spec, problem: Problem | None) -> list[agents.Ag
             agents.EpsilonGreedy(),
             agents.UCB1(),
             thompson,
+            *([agents.Random()] if pulls_matter(problem) else []),  # it rests every arm
         ]
     return [
         agents.EpsilonGreedy(),
@@ -41,10 +58,15 @@ def default_agents(spec: agents.Spec, problem: Problem | None) -> list[agents.Ag
 def agents_to_watch(spec: agents.Spec, problem: Problem | None) -> list[agents.Agent]:
     """Three of `default_agents`, with different kinds of belief."""
     lineup = default_agents(spec, problem)
+    if problem and problem.adversarial:
+        return lineup[:3]
     kinds = (agents.LinUCB, agents.LinearThompson, agents.AdaptiveGittins, agents.SlidingWindowUCB)
     special: list[agents.Agent] = [agent for agent in lineup if isinstance(agent, kinds)]
-    thompson = agents.ThompsonSampling() if spec.has_unit_range else agents.GaussianThompson()
-    return [*(special or [agents.EpsilonGreedy(), agents.UCB1()]), thompson]
+    return [*(special or [agents.EpsilonGreedy(), agents.UCB1()]), _thompson(spec)]
+
+
+def _thompson(spec: agents.Spec) -> agents.Agent:
+    return agents.ThompsonSampling() if spec.has_unit_range else agents.GaussianThompson()
 
 
 def named_agents(given: Any) -> dict[str, Any]:

@@ -20,10 +20,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-FORMAT = Format("bandit-envs results", version=1, writer="results.save()")
-#: The arrays of an agent. The file has the second group only if the env reports regret.
+FORMAT = Format("bandit-envs results", version=2, writer="results.save()")
+#: The arrays of an agent. The file has the second group only if the env reports regret, and the
+#: third only if the goal is the best arm. Version 1 had no such goal.
 _ALWAYS = ("steps", "reward", "total_reward", "pulls")
 _WITH_REGRET = ("regret", "optimal", "optimal_pulls")
+_WITH_ANSWERS = ("recommended", "simple_regret")
 _RACE_TOGETHER = "Race these agents in one call of compare."
 
 
@@ -37,8 +39,10 @@ class Results(Mapping[str, AgentResults]):
         self._agents, self.env = agents, env
         first = next(iter(agents.values()))
         self.steps, self.has_regret = first.steps, first.regret is not None
-        #: "regret", or "reward" where there is no regret or a wrapper may have changed the rewards.
-        self.ranked_by = "regret" if self.has_regret and not env.rewards_are_wrapped else "reward"
+        #: "regret". Or "reward" where there is none or it misleads, or else "simple_regret".
+        self.ranked_by = "regret" if self.has_regret and not env.regret_misleads else "reward"
+        if env.goal == "best_arm":
+            self.ranked_by = "simple_regret"
 
     def __getitem__(self, name: str) -> AgentResults:
         if name not in self._agents:
@@ -65,7 +69,8 @@ class Results(Mapping[str, AgentResults]):
         """The agents of both. A name that both use for different runs gets a number."""
         if not isinstance(others, Results):
             return NotImplemented
-        for field, what in {"name": "environment", "horizon": "horizon", "batch": "batch"}.items():
+        for field in ("name", "horizon", "batch", "goal"):
+            what = "environment" if field == "name" else field
             if (ours := getattr(self.env, field)) != (theirs := getattr(others.env, field)):
                 raise ValueError(
                     one_line(f"Cannot merge results: the {what} is {ours}, and then {theirs}.")
@@ -107,8 +112,9 @@ class Results(Mapping[str, AgentResults]):
         steps = f"{self.env.horizon:,} step{'s' * (self.env.horizon > 1)}"
         batches = f", in batches of {self.env.batch:,}" * (self.env.batch > 1)
         notes = " (regret is that of the unwrapped env)" * (
-            self.has_regret and self.ranked_by != "regret"
+            self.has_regret and self.env.rewards_are_wrapped
         )
+        notes += " (pulls change later steps, so ranked by reward)" * self.env.pulls_matter
         notes += " (one order of visitors, so no verdict)" * self.env.one_order
         return one_line(f"{self.env.name}{origin}: {runs} of {steps}{batches}{notes}")
 
@@ -125,7 +131,8 @@ class Results(Mapping[str, AgentResults]):
         The column ``differs`` says whether a t-test at 5% tells the agent apart from the best
         one. Its ``p_value`` is corrected for the number of agents. The test is ``paired`` if the
         two met the same visitors, and otherwise it is Welch's.
-        If the agents are `ranked_by` reward, the interval and the test are of the total reward.
+        The test is of what the agents are `ranked_by`, which gets an interval too. With
+        ``goal="best_arm"``, ``found_best`` is the share of runs that recommended a best arm.
         Runs that all replay one order of rows count as one sample, and get neither.
         """
         from bandit_envs.simulation.reports.summary import summary_rows, summary_table
@@ -154,12 +161,13 @@ class Results(Mapping[str, AgentResults]):
     ) -> "Figure":
         """Draw "regret", "regret_per_step", "reward", "optimal" or "pulls", with 95% intervals.
 
-        The default is what the agents are `ranked_by`. ``bound=True`` adds the Lai-Robbins bound
-        to the regret of fixed Bernoulli rates.
+        With ``goal="best_arm"`` there is "simple_regret" too. The default is what the agents are
+        `ranked_by`. ``bound=True`` adds the Lai-Robbins bound to the regret of fixed click rates.
         """
         from bandit_envs.simulation.reports.plots import plot_results
 
-        return plot_results(self, self.env, self.title, kind or self.ranked_by, ax, bound)
+        kind = kind or ("regret" if bound else self.ranked_by)
+        return plot_results(self, self.env, self.title, kind, ax, bound)
 
     def to_html(self, path: str | os.PathLike[str], *, command: str | None = None) -> None:
         """Write one page to share, with the verdict, the table and charts. It works offline.
@@ -182,7 +190,7 @@ class Results(Mapping[str, AgentResults]):
         arrays = {
             f"{number}_{field}": getattr(agent, field)
             for number, agent in enumerate(self.values())
-            for field in (*_ALWAYS, *_WITH_REGRET)
+            for field in (*_ALWAYS, *_WITH_REGRET, *_WITH_ANSWERS)
             if getattr(agent, field) is not None
         }
         FORMAT.write(path, header, arrays)
@@ -194,7 +202,10 @@ def load(path: str | os.PathLike[str]) -> Results:
     with FORMAT.expecting_contents(path):
         agents = {}
         for number, agent in enumerate(header["agents"]):
-            fields = _ALWAYS + _WITH_REGRET if f"{number}_regret" in arrays else _ALWAYS
+            fields: tuple[str, ...] = (
+                _ALWAYS + _WITH_REGRET if f"{number}_regret" in arrays else _ALWAYS
+            )
+            fields += _WITH_ANSWERS if header["env"].get("goal") == "best_arm" else ()
             own = {field: arrays[f"{number}_{field}"] for field in fields}
             agents[agent["name"]] = AgentResults(visitors=agent["visitors"], **own)
         env: dict[str, Any] = {

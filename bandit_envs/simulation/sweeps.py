@@ -9,7 +9,7 @@ from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from bandit_agents.forms import is_jax_agent, meaning_of
+from bandit_agents.forms import is_jax_agent, is_python_agent, meaning_of
 from bandit_agents.naming import label, settings_label, unused_name
 from bandit_envs.look import notebooks
 from bandit_envs.problems import option_names
@@ -72,15 +72,17 @@ class Sweep:
         summary = pd.concat([each.summary() for each in self.comparisons]).loc[list(self.points)]
         return pd.concat([pd.DataFrame(self.points.values(), index=summary.index), summary], axis=1)
 
-    def plot(self, kind: str = "reward", *, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, kind: str | None = None, *, ax: "Axes | None" = None) -> "Figure":
         """The parameter study: mean "reward", final "regret" or share "optimal".
 
+        With ``goal="best_arm"`` there are also "simple_regret", then the default, and "found_best".
         The grid's first name runs along the axis, and the others give a line each. Several
         sweeps can share one ``ax``.
         """
         from bandit_envs.simulation.reports.sweep_plot import plot_sweep
 
         one_order = any(each.env.one_order for each in self.comparisons)
+        kind = kind or ("simple_regret" if self.comparisons[0].env.goal == "best_arm" else "reward")
         return plot_sweep(self.name, self.title, self.points, self.results, one_order, kind, ax)
 
 
@@ -114,10 +116,7 @@ def sweep(env: Any, agent: Any, grid: Mapping[str, Iterable[Any]], **settings: A
     ]
     if own and is_object and not dataclasses.is_dataclass(agent):
         raise ValueError("sweep cannot copy this agent. Pass its class, or a function to make it.")
-    is_python = not is_jax_agent(agent) and (
-        isinstance(agent, type)
-        or any(meaning_of(name) in ("rng", *_GIVEN_BY_THE_ENV) for name in known)
-    )
+    is_python = is_python_agent(agent)
 
     def agent_with(values: dict[str, Any]) -> Any:
         if not values:

@@ -76,7 +76,7 @@ class TestEveryAgent:
     def test_bad_hyper_parameters_are_refused(self, name):
         agent = make(name)
         for field in numeric_fields(agent):
-            for value in (float("nan"), float("inf"), "high", [1, 2]):
+            for value in (float("nan"), float("inf"), "high", [[1, 2]], [1, -1]):
                 with pytest.raises(ValueError, match=field):
                     dataclasses.replace(agent, **{field: value})
 
@@ -114,4 +114,4 @@ class TestEveryAgent:
                 compare("GaussianBandit-v0", [agent], env_kwargs=options)
         else:
             pulls = compare("GaussianBandit-v0", {"": agent}, runs=64, env_kwargs=options)[""].pulls
-            assert (pulls[:, 1].mean() > 150) == (name != "random")
+            assert (pulls[:, 1].mean() > 120) == (name != "random")

@@ -17,8 +17,8 @@ from bandit_envs.grading import read_assignment
 from bandit_envs.gymnasium_env import BanditEnv, BanditVectorEnv
 from bandit_envs.problems import PROBLEMS, Problem, make_problem
 from bandit_envs.problems.gaussian import Gaussian
-from bandit_envs.problems.making import has_one_order
 from bandit_envs.problems.thumbnail import Thumbnail
+from bandit_envs.simulation.traits import has_one_order
 
 SOURCE = """
 from dataclasses import dataclass

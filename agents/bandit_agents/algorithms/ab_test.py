@@ -29,12 +29,11 @@ class State(NamedTuple):
         While rewards are awaited, the turns go on until there is one reward for each arm.
         """
         is_over = (self.pulls_made >= self.test_length) & (self.counts.step > len(self.pending))
-
-        def best_observed() -> Arm:
-            return arm_at(self.tie_break, best_arm_chances(self.counts.means(-jnp.inf)))
-
         is_due = is_over & (self.winner < 0)
-        return self._replace(winner=replaced_if(is_due, self.winner, best_observed))
+        return self._replace(winner=replaced_if(is_due, self.winner, self.best_observed))
+
+    def best_observed(self) -> Arm:
+        return arm_at(self.tie_break, best_arm_chances(self.counts.means(-jnp.inf)))
 
 
 class ABTest(Settings):
@@ -80,6 +79,9 @@ class ABTest(Settings):
 
     def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:
         return state._replace(pending=state.pending + pending).decided()
+
+    def recommend(self, state: State) -> Arm:
+        return jnp.where(state.winner < 0, state.best_observed(), state.winner)
 
     def belief(self, state: State, obs: Observation) -> Belief:
         return {"estimate": state.counts.means(jnp.nan)}

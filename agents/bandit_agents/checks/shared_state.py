@@ -35,7 +35,7 @@ class Recording:
 
     def __init__(self, start: Callable[[int], Any], seed: int) -> None:
         self._run, self._seed = start(seed), seed
-        self.inner, self.act = self._run.inner, self._run.act
+        self.inner, self.act, self.recommend = self._run.inner, self._run.act, self._run.recommend
         self._code = start, type(self.inner)
         self._before = Snapshot(self._code)
         self._generators = copy.deepcopy(generators_of(self.inner))

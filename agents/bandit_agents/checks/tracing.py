@@ -1,6 +1,5 @@
 """Faults of a JAX agent that show when it is traced, before any step is run."""
 
-import math
 import operator
 from dataclasses import dataclass
 from numbers import Number
@@ -32,12 +31,19 @@ class Checked:
 
     def act(self, key: jax.Array, state: Any, obs: jax.Array) -> jax.Array:
         with explained(self.name, "act"):
-            arm = self.agent.act(key, state, obs)
+            return self._as_arm(self.agent.act(key, state, obs), "act")
+
+    def recommend(self, state: Any) -> jax.Array:
+        with explained(self.name, "recommend"):
+            return self._as_arm(self.agent.recommend(state), "recommend")  # type: ignore[attr-defined]
+
+    def _as_arm(self, arm: Any, method: str) -> jax.Array:
         if not _is_array(arm):
-            raise faults.not_an_arm(self.name, "None" if arm is None else f"a {type(arm).__name__}")
+            returned = "None" if arm is None else f"a {type(arm).__name__}"
+            raise faults.not_an_arm(self.name, returned, method)
         arm = jnp.asarray(arm)
         if arm.shape or not jnp.issubdtype(arm.dtype, jnp.integer):
-            raise faults.not_an_arm(self.name, describe_array(arm))
+            raise faults.not_an_arm(self.name, describe_array(arm), method)
         return arm.astype(jnp.int32)
 
     def update(
@@ -120,13 +126,6 @@ def check_traces(agent: Agent, spec: Spec, name: str) -> None:
             f"{name}: its randomness ignores the key: act draws from a fixed key, so it draws the "
             "same numbers again and again. Pass the key that act receives to jax.random."
         )
-
-
-def learns_from_observations(agent: Agent, spec: Spec) -> bool:
-    if math.prod(spec.obs_shape) <= 1:  # a problem with no context shows one constant
-        return False
-    _, _, update = _trace(Checked(agent, type(agent).__name__), spec)
-    return _reads(update, -3)  # its last arguments are the observation, the arm and the reward
 
 
 def has_nan(leaf: Any) -> bool:
@@ -212,14 +211,14 @@ def is_key(value: Any) -> bool:
     return hasattr(value, "dtype") and not isinstance(value.dtype, np.dtype)
 
 
-def _reads(program: Any, argument: int) -> bool:
+def reads(program: Any, argument: int) -> bool:
     read = [var for equation in program.eqns for var in equation.invars]
     return any(var is program.jaxpr.invars[argument] for var in read + list(program.jaxpr.outvars))
 
 
 def _repeats_its_draws(init: Any, act: Any, update: Any) -> bool:
     """Whether ``act`` draws without using its key, or a key in the state that changes."""
-    if _reads(act, 0) or not any(draw in str(act) for draw in ("random_bits", "random_gamma")):
+    if reads(act, 0) or not any(draw in str(act) for draw in ("random_bits", "random_gamma")):
         return False
     moves_on = "random_fold_in" in f"{act}{update}" or "random_split" in str(update)
-    return not (_reads(init, 0) and moves_on)
+    return not (reads(init, 0) and moves_on)

@@ -58,6 +58,12 @@ class Batched(Settings):
         return lambda state, obs: belief(state.acting, obs)
 
     @property
+    def recommend(self) -> Callable[[State], Arm]:
+        """The agent's answer, once the rewards of the last batch have come too."""
+        recommend = self.agent.recommend  # type: ignore[attr-defined]
+        return lambda state: recommend(state.learning)
+
+    @property
     def _checked(self) -> Checked:
         return Checked(self.agent, type(self.agent).__name__)
 

@@ -1,6 +1,5 @@
 """Checking what a user hands to a `Stepper`, and turning it into what the agent takes."""
 
-import functools
 import math
 import reprlib
 from dataclasses import dataclass
@@ -41,10 +40,6 @@ class Inputs:
             reward_range=spaces.stated_reward_range(env),
         )
         return cls(spec, env.observation_space, int(actions.start))
-
-    @functools.cached_property
-    def no_observation(self) -> bytes:
-        return np.ones(self.spec.obs_shape, np.float32).tobytes()
 
     def is_ready(self, obs: np.ndarray) -> bool:
         """Whether the agent can take this float32 array as it is."""

@@ -89,11 +89,11 @@ class LatePlayer:
             groups: Any = self._queue.groups
             arms, observations = zip(*groups, strict=True)
             obs = np.frombuffer(b"".join(observations), np.float32)
-            obs = obs.reshape(-1, *self._plans.spec.obs_shape)
+            obs = obs.reshape(-1, *self._plans.obs_shape)
             pulls = np.fromiter(map(len, groups.values()), np.int32)
             packed = self.planner.packed
             self._acting = self._plans.note_rows(packed, obs, np.array(arms, np.int32), pulls)
         return self._acting
 
     def _as_array(self, obs: bytes) -> np.ndarray:
-        return np.frombuffer(obs, np.float32).reshape(self._plans.spec.obs_shape)
+        return np.frombuffer(obs, np.float32).reshape(self._plans.obs_shape)

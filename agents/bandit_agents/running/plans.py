@@ -47,7 +47,9 @@ class Plans(FrozenAgent):
 
     def __init__(self, agent: Agent, name: str, spec: Spec) -> None:
         super().__init__(agent, name, spec)
-        features = math.prod(spec.obs_shape)
+        #: The shape of the observations that it is sent. An agent that reads none gets a constant.
+        self.obs_shape = spec.obs_shape if self.observers else (1,)
+        features = math.prod(self.obs_shape)
         self.head = struct.Struct(f"=IIIiif{4 * features}s")
         self.row = struct.Struct(f"=iff{4 * features}s")
         self.longest = max((_REQUEST_BYTES - self.head.size) // self.row.size, 1)  # plan
@@ -102,11 +104,16 @@ class Plans(FrozenAgent):
         return self._packer.pack((arms, state))
 
     def _observation(self, words: Array) -> Array:
-        return words.view(jnp.float32).reshape(self.spec.obs_shape)
+        return self._whole(words.view(jnp.float32))
+
+    def _whole(self, obs: Array) -> Array:
+        """An observation as it was sent, in the shape that the agent takes."""
+        shape = self.spec.obs_shape
+        return obs.reshape(shape) if self.observers else jnp.ones(shape, jnp.float32)
 
     def _learn(self, state: Any, obs: Array, arm: Array, reward: Array, propensity: Array) -> Any:
         """A propensity of NaN says that the reward is on time, or that nobody knows it."""
-        pull = state, obs, arm, reward
+        pull = state, self._whole(obs), arm, reward
         if not needs_propensity(self.agent):
             return self.update(*pull)
         return lax.cond(
@@ -116,12 +123,12 @@ class Plans(FrozenAgent):
         )
 
     def _note(self, state: Any, obs: Array, arm: Array, pulls: Array) -> Any:
-        return self.note_pulls(state, obs, one_hot(arm, self.spec.num_arms, pulls))
+        return self.note_pulls(state, self._whole(obs), one_hot(arm, self.spec.num_arms, pulls))
 
     def _note_one(self, obs: Array, arm: Array, *packed: Array) -> tuple[Array, Any]:
         arms, state = self._packer.unpack(packed)
         noted = self._note(state, obs, arm, jnp.int32(1))
-        return self.propensity(state, obs, arm), self._packer.pack((arms, noted))
+        return self.propensity(state, self._whole(obs), arm), self._packer.pack((arms, noted))
 
     def _for_each_row(self, change: Callable[..., Any]) -> Callable[..., Any]:
         """Apply ``change(state, *row)`` to each row of some columns, of any length."""

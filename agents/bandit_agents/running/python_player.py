@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bandit_agents.checks.shared_state import Recording, SharedState
-from bandit_agents.errors import checked_arm, crashed
+from bandit_agents.errors import checked_arm, crashed, explained
 from bandit_agents.forms import build
 from bandit_agents.running.late import Pull, Queue
 
@@ -51,10 +51,22 @@ class PythonPlayer:
                 return
             self._waiting.add(Pull(obs, arm, reward))
             if len(self._waiting) == self._batch:
-                for pull in self._waiting.take_all():
-                    self.agent.update(pull.obs, pull.arm, pull.reward)
+                self._learn_batch()
         except (Exception, SystemExit) as error:
             raise crashed(self.name, "update", error) from error
+
+    def recommend(self) -> int | None:
+        """The agent's answer once all its rewards have come, or None if it has no such method."""
+        if not hasattr(self.inner, "recommend"):
+            return None
+        with explained(self.name, "update"):
+            self._learn_batch()
+        with explained(self.name, "recommend"):
+            return checked_arm(self.name, self.inner.recommend(), self._num_arms, "recommend")
+
+    def _learn_batch(self) -> None:
+        for pull in self._waiting.take_all():
+            self.agent.update(pull.obs, pull.arm, pull.reward)
 
 
 def one_at_a_time(start: Callable[[int], PythonPlayer], seeds: Sequence[int]) -> Iterator[Any]:

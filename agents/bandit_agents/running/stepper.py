@@ -1,7 +1,7 @@
 """A JAX agent in an ordinary Python loop."""
 
 import copy
-import functools
+import math
 import os
 import secrets
 import threading
@@ -10,7 +10,6 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from bandit_agents.checks.tracing import learns_from_observations
 from bandit_agents.errors import needs_unit_rewards, require_unit_rewards
 from bandit_agents.naming import class_name, label
 from bandit_agents.protocol import Agent
@@ -86,10 +85,12 @@ class Stepper:
         self._first_action, self._num_arms = inputs.first_action, self.spec.num_arms
         limits = (0.0, 1.0) if needs_unit_rewards(agent) else (-LARGEST, LARGEST)
         self._lowest, self._highest = limits
-        self._latest_obs: bytes | None = None
 
     def _compile(self, agent: Agent) -> None:
         self._plans = Plans.of(agent, self.name, self.spec)
+        self._observers = self._plans.observers
+        self._is_blind, self._latest_obs = self._plans.obs_shape != self.spec.obs_shape, b""
+        self._no_obs = np.ones(self._plans.obs_shape, np.float32).tobytes()
 
     @property
     def agent(self) -> Agent:
@@ -140,7 +141,7 @@ class Stepper:
         Args:
             obs: the observation that `act` would get.
         """
-        obs = np.frombuffer(self._seen(obs), np.float32).reshape(self.spec.obs_shape)
+        obs = np.resize(np.frombuffer(self._seen(obs), np.float32), self.spec.obs_shape)
         with self._lock:
             state = self._plans.unpack(*self._player.acting)
         weights = np.asarray(self._plans.weights(state, obs), np.float64)
@@ -184,6 +185,7 @@ class Stepper:
             return
         self._require_context(obs)
         obs = self._inputs.observations(obs, len(arms))
+        obs = np.ones((len(arms), 1), np.float32) if self._is_blind else obs
         if propensities is not None:
             propensities = self._inputs.propensities(propensities, len(arms))
         require_unit_rewards(self._agent, (rewards.min(), rewards.max()))
@@ -223,26 +225,26 @@ class Stepper:
     def __setstate__(self, saved: tuple[Agent, dict[str, Any], dict[str, np.ndarray]]) -> None:
         self._restore(*saved, source="The pickle")
 
-    @functools.cached_property
-    def _needs_context(self) -> bool:
-        return learns_from_observations(self._agent, self.spec)
-
     def _require_context(self, obs: Any) -> None:
-        if obs is None and self._needs_context:
+        # A problem with no context shows a single constant, which need not be passed.
+        if obs is None and "update" in self._observers and math.prod(self.spec.obs_shape) > 1:
             raise ValueError(f"{self.name} learns from the observations, so pass them as obs=.")
 
     def _seen(self, obs: Any) -> bytes:
-        """Check the observation, and return its bytes. A repeat of the last skips the check."""
-        if type(obs) is np.ndarray and obs.dtype is FLOAT32:
+        """Check the observation, and return its bytes. Those of one that is not read are fixed."""
+        if type(obs) is np.ndarray and obs.dtype is FLOAT32 and obs.shape == self.spec.obs_shape:
+            if self._is_blind:
+                return self._no_obs
             if (seen := obs.tobytes()) == self._latest_obs:
                 return seen
             if self._inputs.is_ready(obs):
                 self._latest_obs = seen
                 return seen
-        elif obs is None and not self._needs_context:
-            return self._inputs.no_observation
-        self._require_context(obs)
-        return self._inputs.observation(obs).tobytes()
+        if obs is None:
+            self._require_context(obs)
+            return self._no_obs
+        obs = self._inputs.observation(obs)
+        return self._no_obs if self._is_blind else obs.tobytes()
 
     def _contents(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         player = self._player
@@ -257,7 +259,7 @@ class Stepper:
         arrays = contents.state_arrays("learned", self.state)
         if player.queue:
             arrays |= contents.state_arrays("acting", self._plans.unpack(*player.acting))
-        arrays |= contents.queue_arrays(player.queue, self.spec.obs_shape)
+        arrays |= contents.queue_arrays(player.queue, self._plans.obs_shape)
         return header | contents.describe_inputs(self._inputs), arrays
 
     def _restore(
@@ -283,6 +285,8 @@ class Stepper:
                 arrays = version_1.migrated(arrays, fresh, is_plain)
         planner.acts = acts
         planner.follow(self._plans.pack(contents.state_of("learned", arrays, fresh)))
+        if self._is_blind:
+            pending = [pull._replace(obs=self._no_obs) for pull in pending]
         if pending:
             self._player.wait_for(pending, contents.state_of("acting", arrays, fresh))
 

@@ -48,6 +48,7 @@ class VectorStepper(Stepper):
 
     def _compile(self, agent: Agent) -> None:
         self._program = Program.of(agent, self.name, self.spec)
+        self._observers = self._program.observers
 
     @property
     def state(self) -> Any:

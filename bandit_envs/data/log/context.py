@@ -1,10 +1,13 @@
-"""What a log knew of each visitor before it chose an arm, as rows for a policy to read."""
+"""What a log knew of each visitor before it chose an arm, for a policy or an agent to read."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from bandit_envs.data import columns
+from bandit_envs.data.features import features_of
+from bandit_envs.data.standardising import as_observations
 from bandit_envs.data.tables import cells
 from bandit_envs.data.tables.table import Table, quoted
 
@@ -29,13 +32,29 @@ class Row(dict[str, Any]):
         )
 
 
-def context_rows(table: Table, columns: Sequence[int], from_file: bool) -> Iterator[Row]:
-    headings = [table.heading(column) for column in columns]
-    values = [_typed(table, c) if from_file else table.values[c] for c in columns]
+def context_rows(table: Table, allowed: Sequence[int], from_file: bool) -> Iterator[Row]:
+    headings = [table.heading(column) for column in allowed]
+    values = [_typed(table, c) if from_file else table.values[c] for c in allowed]
     for start in range(0, len(table), _BLOCK):
         block = [column[start : start + _BLOCK].tolist() for column in values]
         for _, *row in zip(range(min(_BLOCK, len(table) - start)), *block, strict=True):
             yield Row(zip(headings, row, strict=True))
+
+
+def observations_of(table: Table, allowed: Sequence[int], names: Sequence[str]) -> np.ndarray:
+    """The named columns as observations, in the form that ``ClassificationBandit-v0`` has.
+
+    With no names there is just one observation, the constant 1.
+    """
+    if not names:
+        return np.ones((1, 1), np.float32)
+    wanted = [columns.by_name(table, name, "context") for name in names]
+    if forbidden := [column for column in wanted if column not in allowed]:
+        raise table.error(
+            f"context= names {table.headings(forbidden)}, but an agent cannot see the arm, the "
+            "reward or the propensity"
+        )
+    return as_observations(features_of(table, wanted)[0])
 
 
 def _typed(table: Table, column: int) -> np.ndarray:

@@ -62,14 +62,19 @@ def read_log(source: Source, **options: Any) -> Log:
     Returns:
         A `Log`.
     """
-    reading = ReadOptions.passed_to(read_log, options, LOG_OPTIONS)
+    return log_of(source, ReadOptions.passed_to(read_log, options, LOG_OPTIONS))
+
+
+def log_of(source: Source, reading: ReadOptions, context: Sequence[str] = ()) -> Log:
+    """Read a log. The columns named in ``context`` are never taken for its arms or rewards."""
     arm, reward = reading.arm, reading.reward
     table = load_selected(source, reading)
     shape = columns.shape_of(table)
     if reward is None and (shape == "totals" or (shape == "click table" and arm is None)):
         raise columns.wrong_shape(table, shape, "a log")
     given = within_columns(table, reading.within)
-    figures = log_figures(table, reading, given or ())
+    not_arms = [*(given or ()), *(columns.by_name(table, name, "context") for name in context)]
+    figures = log_figures(table, reading, not_arms)
     arms = group(table, figures.keys, given=arm is not None, is_log=True, within=given or ())
     note_visitors_of_two_arms(table, arms)
     rows = figures.rows(arms, Strata.single(len(table)))

@@ -12,43 +12,37 @@ import numpy as np
 
 from bandit_envs.backends.on_numpy import ManyRuns, OneRun
 from bandit_envs.problems.base import Problem, State
+from bandit_envs.simulation.engine.host_envs import ProblemOnHost
 
 _MOST_ARMS = 32  # with more, drawing for them all takes longer than a step of the env
 _FEWEST_STEPS = 50  # a table has more steps than arms, so that the two axes cannot be confused
 _MOST_STEPS = 5_000
 
 
-class DrawnAhead:
-    """A `HostEnv` of one run."""
-
-    def __init__(self, problem: Problem) -> None:
-        self._problem = problem
-
+class DrawnAhead(ProblemOnHost):
     def reset(self, seed: int) -> np.ndarray:
-        steps = self._steps(np.random.default_rng(seed))
-        self.step = steps.send  # a generator is resumed faster than a method is called
-        return next(steps)
+        obs, steps = super().reset(seed), self._steps()
+        next(steps)
+        self.step = steps.send  # type: ignore[method-assign]  # faster than calling a method
+        return obs
 
-    def close(self) -> None:
-        pass
-
-    def _steps(self, generator: np.random.Generator) -> Generator[Any, int, None]:
-        """Yield the first observation. Then, for each arm that is sent, yield that step."""
-        problem = self._problem
-        state = problem.start(OneRun(generator))
-        arm = yield np.ones(1, np.float32)
+    def _steps(self) -> Generator[Any, int, None]:
+        """For each arm that is sent, yield that step."""
+        problem, observation = self._problem, np.array(self._observation())
+        arm = yield
         for first in range(0, problem.horizon, _MOST_STEPS):
             steps = min(_MOST_STEPS, problem.horizon - first)
+            self._time = first + steps
             times = np.minimum(first + np.arange(max(steps, _FEWEST_STEPS)), problem.horizon - 1)
-            tables = _tables(problem, state, generator, times)
+            tables = _tables(problem, self._state, self._backend.generator, times)
             rewards, regret = ([row.data for row in table] for table in tables)  # Python floats
-            for step, obs in enumerate(np.ones((steps, 1), np.float32)):
-                arm = yield obs, rewards[arm][step], regret[arm][step]
+            for step in range(steps):
+                arm = yield observation.copy(), rewards[arm][step], regret[arm][step]
 
 
 def is_possible(problem: Problem) -> bool:
-    """Whether there is no context, and a short run drawn ahead equals one of single steps."""
-    if type(problem).observation is not Problem.observation or problem.num_arms > _MOST_ARMS:
+    """Whether the state stays, and a short run drawn ahead equals one of single steps."""
+    if problem.num_arms > _MOST_ARMS:
         return False
     times = np.linspace(0, problem.horizon - 1, _FEWEST_STEPS).astype(int)
     arms = np.arange(len(times)) % problem.num_arms

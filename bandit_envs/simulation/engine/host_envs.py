@@ -1,83 +1,39 @@
-"""Problems and Gymnasium envs as a `HostEnv`: arms count from 0, and episodes never end."""
+"""A problem as a `HostEnv`, for Python agents. Its runs are those of the problem's Gymnasium env."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
-from bandit_agents.running import spaces
-from bandit_envs.gymnasium_env import BanditEnv
-from bandit_envs.problems import Problem
+from bandit_envs.backends.on_numpy import OneRun, first_state, means_of
+from bandit_envs.problems.base import Problem, read_only
+
+_MOST_TO_COPY = 2_000  # numbers in an observation. An agent gets a larger one as a read-only view
 
 
 class ProblemOnHost:
-    """A problem's own Gymnasium env, which can serve one run after another."""
+    """It can serve one run after another."""
 
     def __init__(self, problem: Problem) -> None:
-        self._env = BanditEnv(problem)
-        self.true_means, self.close = self._env.true_means, self._env.close
+        self._problem, self._copies = problem, math.prod(problem.obs_shape) <= _MOST_TO_COPY
 
     def reset(self, seed: int) -> np.ndarray:
-        return self._env.reset(seed=seed)[0]
+        self._backend = OneRun(np.random.default_rng(seed))
+        self._state, self._time = first_state(self._problem, self._backend), 0
+        return self._observation()
 
     def step(self, arm: int) -> tuple[np.ndarray, float, float]:
-        obs, reward, _, _, info = self._env.step(arm)
-        return obs, reward, info["regret"]
+        step = self._problem.step(self._backend, self._state, self._time, arm)
+        self._state, self._time = step[0], self._time + 1
+        return self._observation(), float(step[1]), float(step[2])
 
-
-class FreshEnv:
-    """Makes a new Gymnasium env for each run, and resets it whenever an episode ends."""
-
-    def __init__(self, make: Callable[[], gym.Env[Any, Any]]) -> None:
-        self._make, self._is_used = make, False
-        self.env: Any = make()
-
-    def reset(self, seed: int) -> Any:
-        if self._is_used:  # a wrapper or an env may remember its earlier episodes
-            self.env.close()
-            self.env = self._make()
-        self._is_used, self._first_action = True, int(self.env.action_space.start)
-        return _copied(self.env.reset(seed=seed)[0])
-
-    def step(self, arm: int) -> tuple[Any, float, float]:
-        obs, reward, terminated, truncated, info = self.env.step(arm + self._first_action)
-        regret = _number(info.get("regret", math.nan))
-        if terminated or truncated:
-            obs, _ = self.env.reset()
-        return _copied(obs), _number(reward), regret
+    def true_means(self) -> np.ndarray:
+        return means_of(self._problem, self._state, self._time)
 
     def close(self) -> None:
-        self.env.close()
+        pass
 
-
-class EnvGroup:
-    """Several `FreshEnv` as one vector env, with the observations as a JAX agent takes them."""
-
-    def __init__(self, envs: Sequence[FreshEnv]) -> None:
-        self._envs = envs
-
-    def reset(self, seed: Sequence[int]) -> np.ndarray:
-        pairs = zip(self._envs, seed, strict=True)
-        return self._as_array([env.reset(each) for env, each in pairs])
-
-    def step(self, arms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        steps = [env.step(arm) for env, arm in zip(self._envs, arms.tolist(), strict=True)]
-        observations, rewards, regret = zip(*steps, strict=True)
-        return self._as_array(observations), np.array(rewards), np.array(regret)
-
-    def _as_array(self, observations: Sequence[Any]) -> np.ndarray:
-        space = self._envs[0].env.observation_space
-        if not isinstance(space, gym.spaces.Box):
-            observations = [spaces.as_array(space, obs) for obs in observations]
-        return np.array(observations, np.float32).reshape(-1, *spaces.array_shape(space))
-
-
-def _number(value: Any) -> float:
-    return float(value.item() if isinstance(value, np.ndarray) else value)
-
-
-def _copied(obs: Any) -> Any:
-    """Copy an array, since an env may overwrite it before ``update`` has read it."""
-    return obs.copy() if isinstance(obs, np.ndarray) else obs
+    def _observation(self) -> np.ndarray:
+        obs = self._problem.observation(self._state)
+        if self._copies:
+            return np.array(obs, np.float32)
+        return read_only(np.asarray(obs, np.float32))

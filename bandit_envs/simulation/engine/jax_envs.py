@@ -52,6 +52,11 @@ class ProblemEnv:
             after, reward, regret = self.problem.step(JaxBackend(key), state, time, arm)
         return like(state, after), jnp.asarray(reward), jnp.asarray(regret, jnp.float32)
 
+    def last_means(self, key: Array, state: Any) -> Array:
+        """The arms' means at the end of a run."""
+        time = jnp.int32(self.problem.horizon - 1)
+        return jnp.asarray(self.problem.means(JaxBackend(key), state, time), jnp.float32)
+
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
         try:
@@ -60,8 +65,9 @@ class ProblemEnv:
             raise ValueError(
                 f"{name_of(self.problem)} uses the time, the state, the arm or an array field in a "
                 "Python `if`, or in a function of NumPy or math. Under JAX these are placeholders. "
-                "Use arithmetic, array methods and the backend, as in `early + (time >= 100) * "
-                f"(late - early)`, and keep every array in a field.{line_of(error)}"
+                "Take functions from `backend.xp`, as in `backend.xp.exp(-time / 100)` or "
+                "`backend.xp.where(time < 100, early, late)`, and keep every array in a field."
+                f"{line_of(error)}"
             ) from error
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 from bandit_agents.protocol import Agent, Spec
+from bandit_agents.running.gym_envs import EnvGroup
 from bandit_agents.running.jax_player import JaxPlayer, Program
 from bandit_agents.running.loop import Game
 from bandit_agents.running.seeds import run_seeds
-from bandit_envs.simulation.engine.host_envs import EnvGroup
 from bandit_envs.simulation.engine.progress import Report
 from bandit_envs.simulation.engine.tally import Tally
 

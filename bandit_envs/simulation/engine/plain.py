@@ -16,6 +16,7 @@ from bandit_agents.running.loop import Steps
 from bandit_agents.running.reuse import reused
 from bandit_agents.running.seeds import key_words, run_seeds
 from bandit_agents.running.step import Keys, Run, keys_at, start, step
+from bandit_envs.simulation.engine.jax_envs import ProblemEnv
 from bandit_envs.simulation.engine.progress import Report
 from bandit_envs.simulation.engine.simulation import Simulation
 from bandit_envs.simulation.engine.tally import Tally
@@ -32,12 +33,26 @@ def words_of(seed: int, runs: range) -> Keys:
 def play(simulation: Simulation, seed: int, tally: Tally, report: Report) -> None:
     simulation = jax.device_put(simulation)
     program = _program(simulation, tally.runs)
-    one_run = jax.tree.leaves(jax.eval_shape(program.start, simulation, words_of(seed, range(1))))
+    one_run = jax.tree.leaves(shapes_of(simulation, 1))
     state_bytes = 1 + sum(leaf.size * leaf.dtype.itemsize for leaf in one_run)
     width = int(np.clip(_MOST_BYTES // state_bytes, 1, _MOST_RUNS))
     for first in range(0, tally.runs, width):
         runs = range(first, min(first + width, tally.runs))
-        tally.add_runs(runs, _steps(program, simulation, seed, runs), report)
+        tally.add_runs(runs, _steps(program, simulation, seed, runs, tally), report)
+
+
+def shapes_of(simulation: Simulation, runs: int) -> Run:
+    """Stand-ins for the states of this many runs."""
+    return jax.eval_shape(jax.vmap(_start, in_axes=(None, 1)), simulation, words_of(0, range(runs)))
+
+
+def add_answers(simulation: Simulation, seed: int, runs: range, ends: Run, tally: Tally) -> None:
+    """Ask finished runs for the best arm. The arrays of ``ends`` have the runs as first axis."""
+    answer = _program(simulation, tally.runs).answer
+    arms, means = jax.device_get(answer(simulation, words_of(seed, runs), ends))
+    for extreme in () if arms is None else (arms.min(), arms.max()):
+        checked_arm(tally.name, extreme, tally.arms, "recommend")
+    tally.add_answers(runs, arms, means, run_seeds(seed, "ties", runs))
 
 
 def raise_fault(simulation: Simulation, seed: int, run: int, report: Report) -> None:
@@ -49,19 +64,23 @@ def raise_fault(simulation: Simulation, seed: int, run: int, report: Report) -> 
 class _Program(NamedTuple):
     start: Any
     advance: Any
+    answer: Any
 
 
 def _program(simulation: Simulation, runs: int) -> _Program:
     def build() -> _Program:
         starts = jax.vmap(_start, in_axes=(None, 1))
         advances = jax.vmap(_advance, in_axes=(None, 1, None, 0), out_axes=(0, 1))
-        return _Program(jax.jit(starts), jax.jit(advances))
+        answers = jax.vmap(_answer, in_axes=(None, 1, 0))
+        return _Program(jax.jit(starts), jax.jit(advances), jax.jit(answers))
 
     code = simulation.code
     return reused(("plain", code, runs) if code.identity else None, build)
 
 
-def _steps(program: _Program, simulation: Simulation, seed: int, runs: range) -> Iterator[Steps]:
+def _steps(
+    program: _Program, simulation: Simulation, seed: int, runs: range, tally: Tally | None = None
+) -> Iterator[Steps]:
     """Every step of these runs, in blocks. It raises `AgentError` at the agent's first fault."""
     (agent, env), words = simulation.build(), words_of(seed, runs)
     states = program.start(simulation, words)
@@ -75,10 +94,20 @@ def _steps(program: _Program, simulation: Simulation, seed: int, runs: range) ->
         require_unit_rewards(agent.agent, (rewards.min(), rewards.max()))
         yield Steps(arms, rewards, np.full(arms.shape, np.nan) if regret is None else regret)
         check_no_nan(states.agent, agent.name, nan_at_start)
+    if tally and tally.asks_for_arm:
+        add_answers(simulation, seed, runs, states, tally)
 
 
 def _start(simulation: Simulation, words: Keys) -> Run:
     return start(*simulation.build(), keys_at(words, 0))
+
+
+def _answer(simulation: Simulation, words: Keys, run: Run) -> tuple[Array | None, Array]:
+    """The arm that the agent recommends, if it has such a method, and the arms' true means."""
+    agent, env = simulation.build()
+    assert isinstance(env, ProblemEnv)
+    arm = agent.recommend(run.agent) if hasattr(agent.agent, "recommend") else None
+    return arm, env.last_means(keys_at(words, env.spec.horizon).visitors, run.env)
 
 
 def _advance(simulation: Simulation, words: Keys, times: Array, run: Run) -> tuple[Run, Any]:

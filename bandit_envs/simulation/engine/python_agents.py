@@ -44,6 +44,10 @@ class PythonJob:
                     watch.started(agent.inner)
                 blocks = Game(agent, env, visitors[row]).play(self.horizon)
                 tally.add_runs(range(row, row + 1), blocks, report)
+                if tally.asks_for_arm:
+                    ties = run_seeds(self.seed, "ties", runs[row : row + 1])
+                    means = env.true_means()[None]
+                    tally.add_answers(range(row, row + 1), agent.recommend(), means, ties)
                 if is_watched:
                     watch.finished(agent.inner)
                 if runs[row] == 0 and watch.used_global_randomness:  # still a fair sample, so go on

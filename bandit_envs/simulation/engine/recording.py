@@ -14,12 +14,12 @@ from bandit_agents.forms import is_jax_agent
 from bandit_agents.protocol import Spec
 from bandit_agents.running import spaces
 from bandit_agents.running.batched import in_batches
+from bandit_agents.running.gym_envs import FreshEnv
 from bandit_agents.running.loop import Game, Steps
 from bandit_agents.running.python_player import PythonPlayer
 from bandit_agents.running.reuse import key_of, reused
 from bandit_agents.running.seeds import run_seeds
 from bandit_agents.running.stepper import Stepper
-from bandit_envs.simulation.engine.host_envs import FreshEnv
 from bandit_envs.simulation.engine.progress import Report
 from bandit_envs.text import unknown
 

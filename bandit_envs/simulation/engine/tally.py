@@ -29,6 +29,8 @@ class AgentResults:
         optimal: the share of the pulls since the previous checkpoint that went to a best arm, as
             [runs, checkpoints].
         optimal_pulls: how many of each run's pulls went to a best arm, as [runs].
+        recommended: with ``goal="best_arm"``, the arm that each run ended by naming, as [runs].
+        simple_regret: the best arm's mean minus the mean of that arm, as [runs].
     """
 
     steps: np.ndarray
@@ -39,6 +41,8 @@ class AgentResults:
     regret: Any = None
     optimal: Any = None
     optimal_pulls: Any = None
+    recommended: Any = None
+    simple_regret: Any = None
 
     @property
     def optimal_share(self) -> float:
@@ -71,9 +75,20 @@ class Tally:
     """
 
     def __init__(
-        self, name: str, checkpoints: np.ndarray, runs: int, arms: int, means: Any = None
+        self,
+        name: str,
+        checkpoints: np.ndarray,
+        runs: int,
+        arms: int,
+        means: Any = None,
+        asks_for_arm: bool = False,
     ) -> None:
-        """``means`` are the arms' means if they never change. Regret is then exact."""
+        """``means`` are the arms' means if they never change. Regret is then exact.
+
+        If it ``asks_for_arm``, each run must end with `add_answers`.
+        """
+        self.asks_for_arm = asks_for_arm
+        self._recommended, self._simple_regret = np.zeros(runs, np.int64), np.zeros(runs)
         self.name, self.checkpoints, self.runs, self.arms = name, checkpoints, runs, arms
         self.gaps = None
         if means is not None and arms <= _MOST_GAPS:
@@ -86,7 +101,7 @@ class Tally:
 
     @staticmethod
     def bytes_per_run(checkpoints: int, arms: int) -> int:
-        return 16 * checkpoints + 8 * arms + 48
+        return 16 * checkpoints + 8 * arms + 64
 
     def add_runs(
         self, runs: range, blocks: Iterable[Steps], report: Callable[[int], None] | None = None
@@ -110,7 +125,7 @@ class Tally:
             return np.add.reduceat(values, starts, axis=0, dtype=np.float64)
 
         if self.gaps is None:
-            blocks = Blocks(sums(steps.rewards), sums(steps.regret), sums(steps.regret == 0))
+            blocks = Blocks(sums(steps.rewards), sums(steps.regret), sums(steps.regret <= 0))
             np.add.at(self.pulls[rows].ravel(), steps.arms + self.arms * np.arange(len(runs)), 1)
         else:
             pulls = self._count(steps.arms, np.diff(ends, prepend=time)).cumsum(axis=0)
@@ -157,19 +172,34 @@ class Tally:
                 optimal[1:] += pulls[:, arm]
         return regret, optimal[1:] - optimal[:-1]
 
+    def add_answers(self, runs: range, arms: Any, means: np.ndarray, seeds: np.ndarray) -> None:
+        """Add the arms that finished runs recommend, and their true means as [runs, arms].
+
+        With None for ``arms``, a run's answer is the arm that it pulled most. Its seed breaks ties.
+        """
+        rows = slice(runs.start, runs.stop)
+        if arms is None:
+            is_most = self.pulls[rows] == self.pulls[rows].max(axis=1, keepdims=True)
+            place_among_ties = seeds % is_most.sum(axis=1).astype(np.uint64)
+            arms = (is_most.cumsum(axis=1) > place_among_ties[:, None]).argmax(axis=1)
+        self._recommended[rows] = arms
+        self._simple_regret[rows] = means.max(axis=1) - means[np.arange(len(runs)), arms]
+
     def fill(self, runs: range, part: "Tally") -> None:
         """Copy in the finished results of ``runs`` from ``part``, a tally of only those runs."""
         rows = slice(runs.start, runs.stop)
         self.pulls[rows] = part.pulls
-        for name in ("_regret", "_reward", "_optimal", "_totals"):
-            getattr(self, name)[:, rows] = getattr(part, name)
+        for name in ("_regret", "_reward", "_optimal", "_totals", "_recommended", "_simple_regret"):
+            getattr(self, name)[..., rows] = getattr(part, name)
 
     def results(self, visitors: str) -> AgentResults:
         regret, reward, optimal = self._totals
         always = self.checkpoints, self._reward.T, reward, self.pulls, visitors
         if np.isnan(regret).any():
             return AgentResults(*always)
-        return AgentResults(*always, self._regret.T, self._optimal.T, optimal.astype(np.int64))
+        with_regret = self._regret.T, self._optimal.T, optimal.astype(np.int64)
+        answers = (self._recommended, self._simple_regret) if self.asks_for_arm else ()
+        return AgentResults(*always, *with_regret, *answers)
 
     def _count(self, arms: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """The pulls in blocks of these lengths: [blocks, arms, runs]."""

@@ -60,7 +60,7 @@ def play(job: PythonJob, tally: Tally, report: Report, workers: int) -> Generato
         spans = [compared, *(rest[first : first + size] for first in range(0, len(rest), size))]
         pool = loky.ProcessPoolExecutor(min(workers, len(spans)))
         try:
-            details = tally.name, tally.checkpoints, tally.arms
+            details = tally.name, tally.checkpoints, tally.arms, tally.asks_for_arm
             tasks = [pool.submit(_work, parcel, sys.path, runs, *details) for runs in spans]
             yield from runs_here
             if not _have_same_runs(tally, compared, _result(tasks[0])[0]):
@@ -82,7 +82,7 @@ def play(job: PythonJob, tally: Tally, report: Report, workers: int) -> Generato
         finally:
             pool.shutdown(kill_workers=True)
 
-    others = Tally(tally.name, tally.checkpoints, len(rest), tally.arms)
+    others = Tally(tally.name, tally.checkpoints, len(rest), tally.arms, None, tally.asks_for_arm)
     yield from job.play(rest, others, report)
     tally.fill(rest, others)
 
@@ -104,14 +104,20 @@ def _have_same_runs(tally: Tally, runs: range, part: Tally) -> bool:
 
 
 def _work(
-    parcel: bytes, path: list[str], runs: range, name: str, checkpoints: np.ndarray, arms: int
+    parcel: bytes,
+    path: list[str],
+    runs: range,
+    name: str,
+    checkpoints: np.ndarray,
+    arms: int,
+    asks_for_arm: bool,
 ) -> tuple[Tally, str]:
     """Play the runs in a worker. Return their tally, and what they printed."""
     sys.path[:] = path  # loky would read "" as the folder in which Python was started
     job, env_specs, problems = received = pickle.loads(parcel)
     gym.registry.update(env_specs)
     PROBLEMS.update(problems)
-    tally = Tally(name, checkpoints, len(runs), arms)
+    tally = Tally(name, checkpoints, len(runs), arms, None, asks_for_arm)
     before = Snapshot(received)
     left_out, modules = _state_left_out(before), set(sys.modules)
     with contextlib.redirect_stdout(io.StringIO()) as printed:

@@ -22,7 +22,7 @@ _HATCHES = ("", "//", "..", "xx", "\\\\")
 
 
 def check_plot(env: Description, kind: str, bound: bool) -> None:
-    if kind not in (kinds := [*CURVES, "pulls"]):
+    if kind not in (kinds := [*CURVES, "pulls", "simple_regret"]):
         raise ValueError(unknown("kind of plot", kind, kinds))
     if bound and (kind != "regret" or env.bernoulli_rates is None):
         raise ValueError(
@@ -33,6 +33,9 @@ def check_plot(env: Description, kind: str, bound: bool) -> None:
 
 
 def check_has_regret(results: Results, kind: str) -> None:
+    needs_answers = kind in ("simple_regret", "found_best")
+    if needs_answers and any(agent.simple_regret is None for agent in results.values()):
+        raise ValueError(f'To plot {kind!r}, run the agents with goal="best_arm".')
     if kind not in ("reward", "pulls") and any(agent.regret is None for agent in results.values()):
         raise ValueError(f"The environment reports no regret, so plot 'reward' and not {kind!r}.")
 
@@ -43,6 +46,10 @@ def plot_results(
     check_plot(env, kind, bound)
     check_has_regret(results, kind)
     figure, axes = style.new_axes(ax)
+    style.set_title(axes, title)
+    if kind == "simple_regret":
+        _draw_simple_regret(axes, results, env)
+        return figure
     if kind == "pulls":
         drawn = _draw_pulls(axes, results, env)
     else:
@@ -52,10 +59,9 @@ def plot_results(
         steps = np.union1d(np.geomspace(1, env.horizon, 100), np.linspace(1, env.horizon, 100))
         (line,) = axes.plot(steps, lai_robbins(rates, steps), color="0.45", linewidth=1.2)
         drawn = {"Lai-Robbins bound (asymptotic)": line} | drawn
-    if kind != "reward" and axes.get_yscale() == "linear":
+    if kind != "reward" and axes.get_yscale() == "linear" and axes.dataLim.ymin >= 0:
         axes.set_ylim(bottom=0, auto=None)
     style.legend(axes, list(drawn.values()), list(drawn))
-    style.set_title(axes, title)
     return figure
 
 
@@ -79,6 +85,24 @@ def _draw_curves(axes: Axes, results: Results, env: Description, kind: str) -> d
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     # The legend lists the lines as they stand at the right edge, so colour is never the only cue.
     return {name: lines[name] for name in sorted(lines, key=lambda name: -ends[name])}
+
+
+def _draw_simple_regret(axes: Axes, results: Results, env: Description) -> None:
+    """A bar for each agent, with the best at the top."""
+    colours = {name: style.line_style(index)["color"] for index, name in enumerate(results)}
+    ranked = sorted(results, key=lambda name: results[name].simple_regret.mean())
+    for place, name in enumerate(ranked):
+        mean, low, high = mean_and_interval(results[name].simple_regret, env.one_order)
+        errors = np.nan_to_num([[mean - low], [high - mean]])
+        bar = axes.barh(place, mean, xerr=errors, color=colours[name])
+        found = np.mean(results[name].simple_regret == 0)
+        axes.bar_label(bar, [f"found the best in {found:.0%}"], padding=8, fontsize=12)
+    axes.set_yticks(range(len(ranked)), [for_plot(name, width=28) for name in ranked])
+    style.use_fonts(axes.get_yticklabels())
+    axes.set(xlabel="Simple regret of the recommended arm", ylim=(len(ranked) - 0.5, -0.5))
+    axes.set_xlim(0, 1.4 * axes.dataLim.xmax or 1)
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.grid(False, axis="y")
 
 
 def _draw_pulls(axes: Axes, results: Results, env: Description) -> dict[str, Any]:

@@ -20,17 +20,15 @@ _MOST_ARMS = 12
 def results_page(results: Any, command: str | None) -> str:
     summary = summary_rows(results, results.ranked_by, results.env.one_order)
     table = summary_text(results, summary)
-    meanings = [
-        "Regret is the reward that an agent is expected to lose against the best arm. "
-        "“Optimal” is the share of pulls that went to the best arm."
-    ] * results.has_regret
+    meanings = _meanings(results)
     meanings += [
         "“Too close” means that a t-test at 5%, corrected for the number of agents, cannot tell "
         "the agent from the best."
     ]
     best = {str(row[0]) for row in table.rows[:_MOST_LINES]}
     agents = {name: agent for name, agent in results.items() if name in best}
-    kinds = ["regret", "optimal", "reward"] if results.has_regret else ["reward"]
+    shows_regret = results.has_regret and not results.env.pulls_matter
+    kinds = ["regret", "optimal", "reward"] if shows_regret else ["reward"]
     kinds.sort(key=lambda kind: kind != results.ranked_by)
     return report_page(
         title=results.title,
@@ -42,6 +40,25 @@ def results_page(results: Any, command: str | None) -> str:
         command=command,
         settings=results.env.settings,
     )
+
+
+def _meanings(results: Any) -> list[str]:
+    if results.ranked_by == "simple_regret":
+        return [
+            "Simple regret is the best arm's mean reward, minus that of the arm which the agent "
+            "recommends at the end. The charts show what it cost to find out."
+        ]
+    if results.env.pulls_matter:
+        return ["Here a pull changes later rates, so only the total reward tells who did best."]
+    if results.env.adversarial:
+        return [
+            "Regret is the reward that an agent lost against the best single arm in hindsight. "
+            "“Optimal” is the share of pulls that paid at least as much as that arm."
+        ]
+    return [
+        "Regret is the reward that an agent is expected to lose against the best arm. "
+        "“Optimal” is the share of pulls that went to the best arm."
+    ] * results.has_regret
 
 
 def _curves(agents: dict[str, Any], kind: str, one_order: bool) -> Chart:

@@ -60,7 +60,7 @@ class Scenes(NamedTuple):
 def scenes_of(films: Mapping[str, Sequence[Frame]], env: Description) -> Scenes:
     first, arms = next(iter(films.values())), _arms_to_show(films)
     frames = [frame for film in films.values() for frame in film]
-    has_regret = not env.rewards_are_wrapped and not any(math.isnan(f.regret) for f in frames)
+    has_regret = not env.regret_misleads and not any(math.isnan(f.regret) for f in frames)
     title = env.name + f" on {env.origin}" * bool(env.origin) + ": one run"
     title += f", in batches of {env.batch:,}" * (env.batch > 1)
     title += f" ({len(arms)} of its {len(env.labels):,} arms)" * (len(arms) < len(env.labels))

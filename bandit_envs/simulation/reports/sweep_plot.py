@@ -22,6 +22,8 @@ _MEASURES = {
     "reward": ("Mean reward", lambda agent: agent.total_reward / agent.steps[-1]),
     "regret": ("Final regret", lambda agent: agent.regret[:, -1]),
     "optimal": ("Share of optimal pulls", lambda agent: agent.optimal_pulls / agent.steps[-1]),
+    "simple_regret": ("Simple regret", lambda agent: agent.simple_regret),
+    "found_best": ("Runs that found the best arm", lambda agent: 1.0 * (agent.simple_regret == 0)),
 }
 _MARK = "sweep"  # on our lines, so that a later sweep on the same axes finds them
 
@@ -48,7 +50,7 @@ def plot_sweep(
         others = settings_label({name: value for name, value in point.items() if name != along})
         x = point[along] if numeric else for_plot(str(point[along]))
         mean, low, high = mean_and_interval(measure(agent), one_order)
-        interval = mean, low, high if kind == "regret" else at_most_one(high, measure(agent))
+        interval = mean, low, high if "regret" in kind else at_most_one(high, measure(agent))
         curves[f"{agent_name} {others}".strip()].append((x, *interval))
     lines = [line for line in axes.lines if line.get_gid() == _MARK]
     shared = bool(lines)
@@ -63,7 +65,7 @@ def plot_sweep(
         powers_of_two = not (np.log2(values) % 1).any()
         axes.set_xscale("log", base=2 if powers_of_two else 10)
         axes.xaxis.set_major_formatter(lambda x, _: f"{Fraction(x)}" if powers_of_two else f"{x:g}")
-    if kind == "optimal":
+    if kind in ("optimal", "found_best"):
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.set(xlabel="Hyper-parameter" if shared else for_plot(along), ylabel=y_label)
     style.legend(axes, lines, [str(line.get_label()) for line in lines])

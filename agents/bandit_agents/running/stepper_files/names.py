@@ -17,6 +17,7 @@ from bandit_agents.algorithms import (
     exp3,
     gittins,
     gradient,
+    sequential_halving,
     sliding_window_ucb,
     ucb1_tuned,
 )
@@ -51,6 +52,9 @@ NAMES: dict[type, tuple[str, ...]] = {
     exp3.State: ("/log_weights", "/gamma"),
     gittins.State: ("", "/pending", "/horizon"),
     gradient.State: ("/preferences", "/all_rewards", "/steps"),
+    sequential_halving.State: (
+        *("", "/pending", "/in_the_race", "/quota", "/round_length", "/tie_break"),
+    ),
     sliding_window_ucb.State: ("/history", "/pulls", "/sums", "/memory"),
     ucb1_tuned.State: ("", "/squares"),
     batched.State: ("/before_batch", "/with_batch", "/steps_in_batch", ""),

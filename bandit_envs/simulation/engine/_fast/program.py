@@ -112,7 +112,7 @@ class Program:
                 self._step, [*known, *map(Value, carry[0], self._varies)], runs
             )
             reward, regret = paid.for_each(runs), lost.for_each(runs).astype(jnp.float32)
-            score = Blocks(reward) if fixed else Blocks(reward, regret, regret == 0)
+            score = Blocks(reward) if fixed else Blocks(reward, regret, regret <= 0)
             return self._stored(state, runs), jax.tree.map(jnp.add, carry[1], score)
 
         def with_pulls(score: Blocks, state: list[Array]) -> Blocks:

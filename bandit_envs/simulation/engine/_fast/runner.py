@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from bandit_agents.checks.tracing import has_nan
@@ -68,6 +69,21 @@ class Runner:
             self._report(done * len(chunk))
             now, stride = now + done, int(done * _CALL_SECONDS / (time.perf_counter() - began))
         tally.pulls[chunk.start : chunk.stop] = pulls.T
+        if tally.asks_for_arm:
+            ends = self._runs_first(state, chunk)
+            plain.add_answers(self._simulation, self._seed, chunk, ends, tally)
+
+    def _runs_first(self, state: list[Any], chunk: range) -> Any:
+        """The program's state, laid out as the plain engine has it."""
+
+        def converted(array: Any, like: Any) -> Any:
+            if array.ndim < like.ndim:  # all runs share it
+                return jnp.broadcast_to(array, like.shape)
+            return jnp.moveaxis(array, -1, 0)[: len(chunk)]
+
+        likes, tree = jax.tree.flatten(plain.shapes_of(self._simulation, len(chunk)))
+        leaves = (leaf for place, leaf in enumerate(state) if place != self.program.layout.pulls)
+        return jax.tree.unflatten(tree, map(converted, leaves, likes))
 
     def _explain(self, run: int) -> None:
         """Replay a faulty run on the plain engine, which sees each step and can name the fault."""

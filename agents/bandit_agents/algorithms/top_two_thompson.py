@@ -1,0 +1,51 @@
+"""Top-two Thompson sampling, for finding the best arm."""
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from bandit_agents.errors import require_unit_rewards
+from bandit_agents.estimates.counts import Counts
+from bandit_agents.ops import best_arm, sample_beta, set_at
+from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.settings import Settings, probability
+
+
+class TopTwoThompson(Settings):
+    """Play the arm that Thompson sampling would, or else its closest rival (after Russo, 2016).
+
+    Thompson sampling soon plays little but its favourite, and so is slow to prove that the others
+    are worse. This agent gives the leader of the draws only ``leader_share`` of the pulls. The
+    others go to the challenger, which is the arm with the second highest draw.
+
+    The paper draws again until another arm leads, which takes ever longer as it grows sure.
+    """
+
+    leader_share: float = probability(0.5)
+    for_other_rewards = "SequentialHalving"
+
+    def init(self, key: Key, spec: Spec) -> Counts:
+        require_unit_rewards(self, spec.reward_range)
+        return Counts.start(spec)
+
+    def posterior(self, state: Counts) -> tuple[Array, Array]:
+        return 1 + state.sums, 1 + state.misses
+
+    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
+        draw_key, tie_key, coin_key = jax.random.split(key, 3)
+        rates = sample_beta(draw_key, *self.posterior(state))
+        leader = best_arm(tie_key, rates)
+        challenger = best_arm(tie_key, set_at(rates, leader, -1))
+        return jnp.where(jax.random.uniform(coin_key) < self.leader_share, leader, challenger)
+
+    def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
+        return state.add(arm, reward)
+
+    def recommend(self, state: Counts) -> Arm:
+        """The best arm by a cautious estimate: its posterior mean, less a standard deviation."""
+        a, b = self.posterior(state)
+        mean = a / (a + b)
+        return jnp.argmax(mean - jnp.sqrt(mean * (1 - mean) / (a + b + 1)))
+
+    def belief(self, state: Counts, obs: Observation) -> Belief:
+        return {"beta": self.posterior(state)}
