@@ -12,7 +12,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from bandit_envs import rendering
-from bandit_envs.backends.on_numpy import ManyRuns, OneRun, SeparateGenerators, first_state, for_many_runs, means_of
+from bandit_envs.backends.on_numpy import (
+    ManyRuns,
+    OneRun,
+    SeparateGenerators,
+    first_state,
+    for_many_runs,
+    means_of,
+)
 from bandit_envs.problems import Problem, make_problem
 from bandit_envs.problems.options import whole_number
 from bandit_envs.text import unknown
@@ -157,7 +164,10 @@ class BanditVectorEnv(VectorEnv):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._backend: ManyRuns | None = None
         self._all, self._none = np.ones(self.num_envs, bool), np.zeros(self.num_envs, bool)
-        self._num_arms, self._obs_shape = self.problem.num_arms, (self.num_envs, *self.problem.obs_shape)
+        self._num_arms, self._obs_shape = (
+            self.problem.num_arms,
+            (self.num_envs, *self.problem.obs_shape),
+        )
         self._time = 0
 
     @property
@@ -224,7 +234,13 @@ class BanditVectorEnv(VectorEnv):
             info |= {"final_obs": final_obs, "final_info": self._info(regret)}
             info |= {"_final_obs": self._all.copy(), "_final_info": self._all.copy()}
             obs, _ = self.reset()
-        return obs, rewards.astype(_FLOAT64), terminated, (self._all if over else terminated).copy(), info
+        return (
+            obs,
+            rewards.astype(_FLOAT64),
+            terminated,
+            (self._all if over else terminated).copy(),
+            info,
+        )
 
     def render(self) -> Any:
         if self.render_mode is None:

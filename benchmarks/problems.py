@@ -84,7 +84,9 @@ class PythonUCB1:
 
 
 def print_row(*cells: Any) -> None:
-    print("|", " | ".join(f"{x:.2f}" if isinstance(x, float) else x for x in cells), "|", flush=True)
+    print(
+        "|", " | ".join(f"{x:.2f}" if isinstance(x, float) else x for x in cells), "|", flush=True
+    )
 
 
 def against_envs_by_hand(only: str) -> None:

@@ -81,7 +81,8 @@ def test_docstrings(module):
 
 @pytest.mark.parametrize(
     ("line", "pictures"),
-    [("thumbnails.py", 1), ("ads.py", 1), ("sutton_barto.py 16", 6), ("your_data.py", 1)],
+    [("thumbnails.py", 1), ("ads.py", 1), ("sutton_barto.py 16", 6), ("your_data.py", 1)]
+    + [(f"course/{script.name}", 1) for script in sorted(ROOT.glob("examples/course/*.py"))],
 )
 @pytest.mark.thorough
 def test_examples_draw_their_pictures(line, pictures, tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ from bandit_agents._fast.divergence import largest_rate_within
 from bandit_agents._fast.entries import add_at, changed_at, one_hot, set_at, value_at
 from bandit_agents._fast.hints import replaced_if
 from bandit_agents._fast.normal import sample_normal
-from bandit_agents._fast.reductions import dot, largest, total
+from bandit_agents._fast.reductions import dot, largest, matmul, total
 
 __all__ = [
     "add_at",
@@ -31,6 +31,7 @@ __all__ = [
     "flip_coin",
     "largest",
     "largest_rate_within",
+    "matmul",
     "one_hot",
     "random_arm",
     "replaced_if",

@@ -53,8 +53,8 @@ class Agent(Protocol):
       arm. Its keys are any of "estimate", "bound" (an upper confidence bound), "index",
       "probability", "beta" (a posterior's two shapes) and "normal" (its mean and deviation).
     - ``note_pulls(state, obs, pending)`` gives the state to act on while ``pending[a]`` more pulls
-      of each arm a, made on ``obs``, await their rewards. ``update`` never gets that state, so it
-      has nothing to undo.
+      of each arm a, made on ``obs``, await their rewards. It is called for one arm at a time.
+      ``update`` never gets that state, so it has nothing to undo.
     - ``recommend(state)`` gives the arm that it takes for the best, for ``goal="best_arm"``.
       Without it, the arm that was pulled most counts as its answer.
     - ``needs_propensity = True`` gives ``update`` a fifth argument where rewards come late: the

@@ -72,10 +72,13 @@ def count(default: Any = dataclasses.MISSING, *, most: int) -> Any:
     return _number(default, lambda value: 1 <= value <= most and value % 1 == 0, wanted)
 
 
-def one_of(*choices: Any) -> Any:
-    """A setting that must be one of ``choices``. The first is the default."""
+def one_of(*choices: Any, **textbook: Any) -> Any:
+    """A setting that must be one of ``choices``. The first is the default.
+
+    ``textbook=`` is the value that a course would use, where that is another.
+    """
     rule = choices.__contains__, " or ".join(map(repr, choices))
-    return eqx.field(default=choices[0], static=True, metadata={"rule": rule})
+    return eqx.field(default=choices[0], static=True, metadata={"rule": rule} | textbook)
 
 
 def follows_the_data(kind: Callable[..., Any], textbook: float, **limits: int) -> Any:

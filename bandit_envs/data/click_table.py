@@ -118,9 +118,14 @@ def _described(table: Table, clicks: NDArray[Any], ads: list[int], others: list[
 
 
 def _is_two_ads(table: Table) -> bool:
-    """Two columns that start with 0 and 1 may be a table with bad cells, and not a log."""
-    starts_with_bits = all(cells.bit(table.cell(0, column)) >= 0 for column in table.columns)
-    return starts_with_bits and not table.named(names.REWARD)
+    """Two columns that start with rewards from 0 to 1 may be two ads, and not a log."""
+    first_row = [table.cell(0, column) for column in columns.data_columns(table)]
+    starts_with_rewards = all(cells.bit(cell) >= 0 or _is_fraction(cell) for cell in first_row)
+    return starts_with_rewards and not table.named(names.REWARD)
+
+
+def _is_fraction(cell: str) -> bool:
+    return any(0 < cells.number(cell, mark) < 1 for mark in ".,")
 
 
 def _describes_visitor(table: Table, column: int) -> bool:
@@ -142,7 +147,11 @@ def _is_index(table: Table, column: int, *, unnamed: bool) -> bool:
     all_differ = len(sample) == min(len(table), SAMPLE)
     if unnamed:
         return all_differ or not columns.is_binary(table, column)
-    if not all_differ or len(sample) <= 3 or any(cells.number(t, ".") % 1 > 0 for t in sample):
+    if (
+        not all_differ
+        or len(sample) <= 3
+        or any(_is_fraction(t) or cells.number(t, ".") % 1 > 0 for t in sample)
+    ):
         return False
     return len(sample) > 10 or table.counts_rows(column) or not {"0", "1"} & set(sample)
 

@@ -26,7 +26,7 @@ class Traffic(Problem):
     is ``TrafficBandit-v0``.
 
     Args:
-        click_rates: each ad's usual rate. The default has five ads, from 3% to 4.5%.
+        click_rates: each ad's usual rate. The default has five ads, from 1% to 5%.
         daily_cycle: by what share the rates rise at the day's peak, and fall at its low.
         day: the number of steps in a day.
         launch: by what share the rates are higher at the start. 2 makes them three times as high.
@@ -49,7 +49,7 @@ class Traffic(Problem):
     def create(
         cls,
         *,
-        click_rates: Sequence[float] = (0.042, 0.03, 0.035, 0.038, 0.045),
+        click_rates: Sequence[float] = (0.03, 0.01, 0.05, 0.02, 0.04),
         daily_cycle: float | Sequence[float] = 0.5,
         day: int = 5_000,
         launch: float | Sequence[float] = 1.0,

@@ -39,10 +39,9 @@ def default_agents(
             agents.EpsilonGreedy(step_size=0.1),
             agents.SlidingWindowUCB(),
             agents.DiscountedUCB(),
-            agents.EpsilonGreedy(),
+            agents.Random() if pulls_matter(problem) else agents.EpsilonGreedy(),  # it rests arms
             agents.UCB1(),
             thompson,
-            *([agents.Random()] if pulls_matter(problem) else []),  # it rests every arm
         ]
     return [
         agents.EpsilonGreedy(),

@@ -4,14 +4,16 @@ import functools
 import random
 from types import SimpleNamespace
 
+import gymnasium as gym
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from bandit_agents import AgentError, Softmax, check_agent
+from bandit_agents import AgentError, LinUCB, Softmax, check_agent
 from bandit_agents.forms import build
 from bandit_envs.experiments import compare
+from bandit_envs.problems.linear import Linear
 
 
 class Jax:
@@ -173,3 +175,43 @@ def test_compare_warns_of_global_randomness():
 def test_an_agent_that_does_not_learn(agent):
     with pytest.raises(AgentError, match="does not learn"):
         check_agent(agent)
+
+
+class OneModel:
+    """A right agent for arms that are described by five features each."""
+
+    def __init__(self):
+        self.a, self.b = np.eye(5), np.zeros(5)
+
+    def act(self, obs):
+        return int((obs @ np.linalg.solve(self.a, self.b)).argmax())
+
+    def update(self, obs, arm, reward):
+        self.a += np.outer(obs[arm], obs[arm])
+        self.b += reward * obs[arm]
+
+
+def test_an_agent_is_checked_on_the_env_that_it_needs():
+    with pytest.raises(AgentError, match="act raised"):
+        check_agent(OneModel)
+    options = {"horizon": 100}
+    check_agent(OneModel, env="LinearBandit-v0", env_kwargs=options)
+    check_agent(OneModel, env=gym.make("LinearBandit-v0", **options))
+    check_agent(OneModel, env=Linear, env_kwargs=options)
+    check_agent(LinUCB(), env="ClassificationBandit-v0", env_kwargs=options)
+    with pytest.raises(AgentError, match="does not learn this env"):
+        check_agent(LinUCB(shared=False), env="LinearBandit-v0", env_kwargs={"horizon": 10})
+    with pytest.raises(ValueError, match="Did you mean 'LinearBandit-v0'"):
+        check_agent(OneModel, env="Linear-v0")
+
+
+def test_always_playing_the_best_arm_is_not_learning():
+    class First(OneModel):
+        def act(self, obs):
+            return 0
+
+        def update(self, obs, arm, reward):
+            pass
+
+    with pytest.raises(AgentError, match="does not learn this env"):
+        check_agent(First, env="BernoulliBandit-v0", env_kwargs={"rates": [0.9, 0.1, 0.1]})

@@ -147,7 +147,9 @@ def test_regressions_stay_accurate_for_a_million_steps():
     x = np.c_[np.eye(3)[rng.integers(3, size=steps)], rng.normal(2, 3, steps), np.ones(steps)]
     arms = (rng.random(steps) < 0.01).astype(int)
     rewards = x @ [0.1, 0.5, 0.2, 0.03, 0.1] + rng.normal(size=steps)  # x is collinear
-    state = after(agents.LinUCB(1), Spec(2, steps, (5,), None), x, arms, rewards).inner
+    state = after(
+        agents.LinUCB(1, standardise=False), Spec(2, steps, (5,), None), x, arms, rewards
+    ).inner
     for arm in (0, 1):
         own = x[arms == arm]
         inverse = np.linalg.inv(np.eye(5) + own.T @ own)

@@ -190,7 +190,7 @@ def test_refusals(tmp_path):
         path.write_bytes(contents)
         with pytest.raises(ValueError, match=r"not a file from Stepper\.save"):
             Stepper.load(path, agent)
-    header = json.loads(arrays["header"].item()) | {"version": 3}
+    header = json.loads(arrays["header"].item()) | {"version": 4}
     np.savez(path, **arrays | {"header": json.dumps(header)})
-    with pytest.raises(ValueError, match=r"version 3.*Upgrade"):
+    with pytest.raises(ValueError, match=r"version 4.*Upgrade"):
         Stepper.load(path, agent)

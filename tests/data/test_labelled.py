@@ -83,3 +83,11 @@ def test_a_footnote_is_no_class(file):
 def test_grades_that_mix_numbers_and_words(file):
     table = read_labelled(file("doors,label\n" + "2,x\n3,y\n4,x\n5more,y\n" * 5))
     assert table.feature_names == ("doors=2", "doors=3", "doors=4", "doors=5more")
+
+
+@pytest.mark.parametrize("several", ["4; 8", "1 or 2", "3;4;8", "4|8", "10 - 19"])
+def test_a_column_of_codes_is_a_category(several):
+    codes = [str(row % 12) for row in range(60)] + [several]
+    table = read_labelled(pd.DataFrame({"reason": codes, "label": np.arange(61) % 2}))
+    assert f"reason={several}" in table.feature_names
+    assert table.features.shape == (61, 13)

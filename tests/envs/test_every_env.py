@@ -29,6 +29,10 @@ VARIANTS = [(env_id, {}) for env_id in PROBLEMS] + [
     ("GaussianBandit-v0", {"means": [0, 1], "drift": 0.1}),
     ("ThumbnailBandit-v0", {"data": [["A", 100, 30], ["B", 50, 20], ["C", 10, 1]]}),
     ("LogReplay-v0", {"resample": True}),
+    ("ThumbnailTitleBandit-v0", {"click_rates": [[0.1, 0.5], [0.3, 0.9]]}),
+    ("LinearBandit-v0", {"clicks": True, "redraw": False}),
+    ("LinearBandit-v0", {"features": [[1, 0], [0, 1], [1, 1]]}),
+    ("TrafficBandit-v0", {"fatigue": 0, "launch": [0, 0, 1, 2, 3]}),
 ]
 
 
@@ -53,10 +57,10 @@ def test_an_episode_ends_by_truncation(case):
         assert obs in env.observation_space
         assert (type(reward), terminated) == (float, False)
         assert info.keys() == {"regret", "optimal"}
-        assert info["regret"] >= 0
-        assert info["optimal"] is (info["regret"] == 0)
+        assert info["regret"] >= 0 or env.unwrapped.problem.adversarial
+        assert info["optimal"] is (info["regret"] <= 0)
     assert not np.shares_memory(steps[0][0], steps[1][0])
-    if not env.unwrapped.problem.contextual:
+    if env.observation_space.shape == (1,):
         assert {step[0].item() for step in steps} == {1}
     with pytest.raises(gym.error.ResetNeeded):
         env.step(0)
@@ -149,11 +153,11 @@ def test_the_adapters_agree_on_the_same_draws(case, monkeypatch):
     for script.step in range(1, 30):
         arm = script.step % env.action_space.n
         obs, reward, _, _, info = env.step(arm)
-        expected = pytest.approx([*obs, reward, info["regret"]], abs=1e-5)
+        expected = pytest.approx([*obs.ravel(), reward, info["regret"]], abs=1e-5)
         obs, rewards, _, _, info = vector.step([arm])
-        assert [*obs[0], rewards[0], info["regret"][0]] == expected
+        assert [*obs[0].ravel(), rewards[0], info["regret"][0]] == expected
         obs, state, reward, _, info = jax_env.step_env(KEY, state, arm, params)
-        assert [*obs.tolist(), float(reward), float(info["regret"])] == expected
+        assert [*obs.ravel().tolist(), float(reward), float(info["regret"])] == expected
 
 
 @pytest.mark.sample(2)

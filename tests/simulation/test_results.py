@@ -51,8 +51,8 @@ def test_other_files_are_refused(results, tmp_path):
     for name in ("cut", "empty", "pickled", "other"):
         with pytest.raises(ValueError, match="is not a file from"):
             load(tmp_path / f"{name}.npz")
-    np.savez(good, header=json.dumps({"format": "bandit-envs results", "version": 2}))
-    with pytest.raises(ValueError, match="format version 2"):
+    np.savez(good, header=json.dumps({"format": "bandit-envs results", "version": 3}))
+    with pytest.raises(ValueError, match="format version 3"):
         load(good)
 
 

@@ -1,7 +1,7 @@
 """Reading and changing one arm's entry in an array.
 
 With few arms it is fastest to touch them all, since that vectorises over the runs. With many,
-only the one entry is touched.
+or where an entry is a whole row or matrix, only the one entry is touched.
 """
 
 from collections.abc import Callable
@@ -26,7 +26,7 @@ def one_hot(arm: Arm, num_arms: int, value: Array | float = 1) -> Array:
 
 def value_at(values: Array, arm: Arm) -> Array:
     """``values[arm]``."""
-    if len(values) < MANY_ARMS:
+    if _are_few(values):
         return total(jnp.where(_is_at(values, arm), values, 0)).astype(values.dtype)
     return take(values, arm)
 
@@ -34,7 +34,7 @@ def value_at(values: Array, arm: Arm) -> Array:
 def set_at(values: Array, arm: Arm, value: Array | float) -> Array:
     """``values.at[arm].set(value)``. The arm -1 stands for no arm, and changes nothing."""
     value = jnp.asarray(value, values.dtype)
-    if len(values) < MANY_ARMS:
+    if _are_few(values):
         return jnp.where(_is_at(values, arm), value, values)
     return values.at[arm].set(value, mode="drop", wrap_negative_indices=False)
 
@@ -42,8 +42,10 @@ def set_at(values: Array, arm: Arm, value: Array | float) -> Array:
 def add_at(values: Array, arm: Arm, term: Array | float) -> Array:
     """``values.at[arm].add(term)``. The arm -1 stands for no arm, and changes nothing."""
     term = jnp.asarray(term, values.dtype)
-    if len(values) < MANY_ARMS:
+    if _are_few(values):
         return values + jnp.where(_is_at(values, arm), term, 0)
+    if values.ndim > 1:
+        return set_at(values, arm, take(values, arm) + term)
     return values.at[arm].add(term, mode="drop", wrap_negative_indices=False)
 
 
@@ -52,7 +54,7 @@ def changed_at(arrays: _Tree, arm: Arm, change: Callable[[_Tree], _Tree]) -> _Tr
 
     ``change`` takes the entries and returns the new ones. It must work element by element.
     """
-    is_few = len(jax.tree.leaves(arrays)[0]) < MANY_ARMS
+    is_few = _are_few(jax.tree.leaves(arrays)[0])
     new = change(arrays if is_few else jax.tree.map(lambda values: take(values, arm), arrays))
     return jax.tree.map(lambda values, entry: set_at(values, arm, entry), arrays, new)
 
@@ -62,7 +64,9 @@ def take(values: Array, arms: Array) -> Array:
     return values.at[arms].get(mode="clip", wrap_negative_indices=False)
 
 
+def _are_few(values: Array) -> bool:
+    return values.ndim == 1 and len(values) < MANY_ARMS
+
+
 def _is_at(values: Array, arm: Arm) -> Array:
-    """True in the arm's entry, which may be a whole row of ``values``."""
-    is_arm = jnp.arange(len(values), dtype=jnp.int32) == arm
-    return is_arm.reshape(-1, *[1] * (values.ndim - 1))
+    return jnp.arange(len(values), dtype=jnp.int32) == arm

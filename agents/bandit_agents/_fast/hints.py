@@ -42,6 +42,11 @@ def one_thread_options() -> dict[str, Any]:
     return _OPTIONS
 
 
+def same_rounding_options() -> dict[str, Any]:
+    """The options of `one_thread_options` that decide in which order a matrix product is summed."""
+    return {name: value for name, value in one_thread_options().items() if "vector" in name}
+
+
 def runs_last(batched: Callable[..., Array]) -> Callable[..., Array]:
     """Turn a function of arrays whose last axis is the runs into a function of one run.
 

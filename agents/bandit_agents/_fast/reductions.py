@@ -44,6 +44,11 @@ def dot(left: Array, right: Array) -> Array:
     return stop_recomputation(functools.reduce(jnp.add, terms))
 
 
+def matmul(left: Array, right: Array) -> Array:
+    """``left @ right``, with all of float32's digits. A GPU would otherwise drop half of them."""
+    return jnp.matmul(left, right, precision="highest")
+
+
 def grid_shape(arms: int) -> tuple[int, int]:
     """The rows and columns that many arms are folded into. A few arms may be left over."""
     most = min(_MOST_ROWS, math.isqrt(arms))

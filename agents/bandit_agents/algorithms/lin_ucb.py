@@ -8,26 +8,38 @@ from bandit_agents.estimates.ridge import Regressions
 from bandit_agents.estimates.scale import on_any_rewards
 from bandit_agents.ops import best_arm
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Automatic, Settings, follows_the_data, not_negative, positive
+from bandit_agents.settings import (
+    Automatic,
+    Settings,
+    follows_the_data,
+    not_negative,
+    one_of,
+    positive,
+)
 
 
 @on_any_rewards(alpha=lambda noise: 2 * noise.std)
 class LinUCB(Settings):
     """Play the arm whose optimistic linear estimate is highest (Li et al., 2010).
 
-    Each arm has a ridge regression from the observation x to the reward, with weights θ and
-    ``A = ridge * I + sum(x xᵀ)``. Its index is ``xᵀθ + alpha * sqrt(xᵀ A⁻¹ x)``.
+    A ridge regression from the features x to the reward has weights θ and
+    ``A = ridge * I + sum(x xᵀ)``. An arm's index is ``xᵀθ + alpha * sqrt(xᵀ A⁻¹ x)``.
 
-    By default alpha is two standard deviations of the rewards, which at a click rate of 50% is
-    the usual 1. The regressions then have an intercept too.
+    If the observation has a row of features for each arm, one regression is ``shared`` by all arms.
+    Otherwise each arm has its own, on the whole observation.
+
+    By default the features are standardised and get an intercept, so their units do not matter.
+    Alpha then follows the noise of the rewards, and the ridge the number of features.
     """
 
     alpha: float | Automatic = follows_the_data(not_negative, textbook=1.0)
     _: KW_ONLY
-    ridge: float = positive(1.0)
+    ridge: float | None = follows_the_data(positive, textbook=1.0)
+    shared: bool | None = one_of(None, True, False)
+    standardise: bool = one_of(True, False, textbook=False)
 
     def init(self, key: Key, spec: Spec) -> Regressions:
-        return Regressions.start(spec, self.ridge, intercept=self.alpha is None)
+        return Regressions.start(spec, self.ridge, self.shared, self.standardise)
 
     def bounds(self, state: Regressions, obs: Observation) -> Array:
         estimate, uncertainty = state.predict(obs)

@@ -9,7 +9,7 @@ from bandit_agents.estimates.ridge import Regressions
 from bandit_agents.estimates.scale import on_any_rewards
 from bandit_agents.ops import best_arm, sample_normal
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Automatic, Settings, follows_the_data, positive
+from bandit_agents.settings import Automatic, Settings, follows_the_data, one_of, positive
 
 
 @on_any_rewards(noise=lambda noise: noise.std)
@@ -19,19 +19,18 @@ class LinearThompson(Settings):
     With LinUCB's regressions the posterior is N(θ, noise² A⁻¹). Only the score matters, so it is
     drawn directly, from ``N(xᵀθ, noise² * xᵀ A⁻¹ x)``.
 
-    It is after Agrawal & Goyal (2013b). They have one θ for all arms and a context for each, and
-    widen the draw. Here each arm has its own θ, and all see the same context.
-
-    By default the noise is the measured standard deviation of the rewards. The regressions
-    then have an intercept too.
+    It is after Agrawal & Goyal (2013b), who also widen the draw. By default the noise is the
+    measured standard deviation of the rewards. The other settings are those of `LinUCB`.
     """
 
     noise: float | Automatic = follows_the_data(positive, textbook=0.5)
     _: KW_ONLY
-    ridge: float = positive(1.0)
+    ridge: float | None = follows_the_data(positive, textbook=1.0)
+    shared: bool | None = one_of(None, True, False)
+    standardise: bool = one_of(True, False, textbook=False)
 
     def init(self, key: Key, spec: Spec) -> Regressions:
-        return Regressions.start(spec, self.ridge, intercept=self.noise is None)
+        return Regressions.start(spec, self.ridge, self.shared, self.standardise)
 
     def posterior(self, state: Regressions, obs: Observation) -> tuple[Array, Array]:
         """The mean and the standard deviation of each arm's score."""

@@ -1,18 +1,18 @@
-"""A ridge regression for each arm, updated one pull at a time.
+"""Ridge regressions from the observation to the reward, updated one pull at a time.
 
-An arm with contexts X and rewards r has A = ridge * I + XᵀX and weights A⁻¹ Xᵀ r. Updating A⁻¹
-itself loses its positive definiteness in float32. So this keeps a square root S with S Sᵀ = A⁻¹
-(Potter's update): a variance xᵀ A⁻¹ x is then the sum of squares ‖Sᵀ x‖², and never negative.
+A regression with features X and rewards r has A = ridge * I + XᵀX and weights A⁻¹ Xᵀ r. Updating
+A⁻¹ itself loses its positive definiteness in float32. So this keeps a square root S with
+SᵀS = A⁻¹ (Potter's update): a variance xᵀ A⁻¹ x is then the sum of squares ‖S x‖².
 """
 
-import math
 from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
 
+from bandit_agents.estimates.features import Units, shape_of_rows
 from bandit_agents.estimates.sums import Sum
-from bandit_agents.ops import dot, one_hot
+from bandit_agents.ops import dot, matmul, total, value_at
 from bandit_agents.protocol import Arm, Observation, Reward, Spec
 
 #: The constant feature that gives an intercept. It is large, so that the ridge penalty hardly
@@ -21,74 +21,83 @@ _INTERCEPT = 100.0
 
 
 class Regressions(NamedTuple):
-    weights: Sum  # θ: [arms, features]
-    root: Sum  # S: [arms, features, features]
-    origin: Array | None  # with an intercept: the first features and reward, or NaN before those
+    """A regression for each arm on the whole observation, or one for all arms on each one's row."""
+
+    weights: Sum  # θ: [regressions, features]
+    root: Sum  # S: [regressions, features, features]
+    units: Units | None  # None if the features are taken as they are
+    first_reward: Array | None  # with units, rewards are measured from this. It is NaN until known
 
     @classmethod
-    def start(cls, spec: Spec, ridge: float, intercept: bool) -> "Regressions":
+    def start(
+        cls, spec: Spec, ridge: float | None, shared: bool | None, standardise: bool
+    ) -> "Regressions":
         """Return the regressions before any pull.
 
-        With an ``intercept``, features and rewards are measured relative to the first ones seen.
-        Adding a constant to either, as in seconds since 1970, then changes no choice.
+        To ``standardise`` also adds an intercept. No choice then depends on the unit or the zero of
+        a feature, or on a constant that is added to the rewards.
         """
-        features = math.prod(spec.obs_shape) + intercept
-        weights = jnp.zeros((spec.num_arms, features))
-        root = jnp.tile(jnp.eye(features) / jnp.sqrt(ridge), (spec.num_arms, 1, 1))
-        origin = jnp.full(features, jnp.nan, jnp.float32) if intercept else None
-        return cls(Sum.start(weights, spec), Sum.start(root, spec), origin)
+        rows, features = shape_of_rows(spec, shared)
+        if ridge is None:  # the more features there are, the less each is likely to matter
+            ridge = features if standardise else 1
+        count, size = spec.num_arms if rows == 1 else 1, features + standardise
+        return cls(
+            weights=Sum.start(jnp.zeros((count, size)), spec),
+            root=Sum.start(jnp.tile(jnp.eye(size) / jnp.sqrt(ridge), (count, 1, 1)), spec),
+            units=Units.start(features) if standardise else None,
+            first_reward=jnp.float32(jnp.nan) if standardise else None,
+        )
 
     @property
     def reward_origin(self) -> Array | float:
         """The reward from which the estimates are measured."""
-        return 0.0 if self.origin is None else jnp.nan_to_num(self.origin[-1])
+        return 0.0 if self.first_reward is None else jnp.nan_to_num(self.first_reward)
 
     def predict(self, obs: Observation) -> tuple[Array, Array]:
-        """Return each arm's predicted reward xᵀθ, and its uncertainty sqrt(xᵀ A⁻¹ x).
-
-        With an intercept, the predictions are relative to the first reward.
-        """
-        x = self._features(obs)
-        whitened = self._whiten(x)
-        return dot(self.weights.value, x), jnp.sqrt(dot(whitened, whitened))
+        """Return each arm's estimate xᵀθ, from `reward_origin`, and its width sqrt(xᵀ A⁻¹ x)."""
+        rows = self._features(obs)
+        if len(rows) == 1:
+            whitened = matmul(self.root.value, rows[0])
+        else:
+            whitened = matmul(rows, self.root.value[0].T)
+        return dot(self.weights.value, rows), jnp.sqrt(dot(whitened, whitened))
 
     def add(self, obs: Observation, arm: Arm, reward: Reward) -> "Regressions":
-        """The regressions with one more row for ``arm``."""
-        state = self._with_origin(obs, reward)
-        x = state._features(obs)
-        reward = reward if state.origin is None else reward - state.origin[-1]
-        error = reward - dot(state.weights.value, x)
-        return state._with_rows(x, one_hot(arm, len(error), 1.0), error)
+        """The regressions with one more pull."""
+        state = self
+        if self.units is not None and self.first_reward is not None:
+            first_reward = jnp.where(self.units.observations > 0, self.first_reward, reward)
+            state = self._replace(units=self.units.add(obs), first_reward=first_reward)
+        index, x = state._regression_and_features(obs, arm)
+        error = reward - state.reward_origin - matmul(value_at(self.weights.value, index), x)
+        return state._with_pulls(index, x, 1.0, error)
 
     def with_pending(self, obs: Observation, pending: Array) -> "Regressions":
-        """Return the regressions as if each pending pull had paid its predicted reward."""
-        state = self._with_origin(obs, jnp.float32(0))
-        return state._with_rows(state._features(obs), pending.astype(jnp.float32), error=0.0)
+        """Return the regressions as if one arm's pending pulls had paid what they predict."""
+        index, x = self._regression_and_features(obs, jnp.argmax(pending))
+        return self._with_pulls(index, x, total(pending).astype(jnp.float32), error=0.0)
 
-    def _with_rows(self, x: Array, rows: Array, error: Array | float) -> "Regressions":
-        """Add ``rows[a]`` copies of x to each arm a, with rewards ``error`` above its estimate."""
-        whitened = self._whiten(x)
-        direction = dot(self.root.value, whitened[:, None, :])  # A⁻¹ x
-        variance = 1 + rows * dot(whitened, whitened)
-        shrink = direction * (rows / (variance + jnp.sqrt(variance)))[:, None]
+    def _with_pulls(
+        self, index: Array, x: Array, pulls: Array | float, error: Array | float
+    ) -> "Regressions":
+        """Add pulls to one regression. Each has a reward ``error`` above its estimate."""
+        root = value_at(self.root.value, index)
+        whitened = matmul(root, x)
+        direction = matmul(whitened, root)  # A⁻¹ x
+        variance = 1 + pulls * matmul(whitened, whitened)
+        shrinking = pulls / (variance + jnp.sqrt(variance))
         return self._replace(
-            weights=self.weights.plus(direction * (rows * error / variance)[:, None]),
-            root=self.root.plus(-shrink[:, :, None] * whitened[:, None, :]),
+            weights=self.weights.plus_at(index, direction * (pulls * error / variance)),
+            root=self.root.plus_at(index, -jnp.outer(whitened, shrinking * direction)),
         )
 
-    def _with_origin(self, obs: Observation, reward: Reward) -> "Regressions":
-        if self.origin is None:
-            return self
-        first = jnp.append(obs.ravel(), reward)
-        return self._replace(origin=jnp.where(jnp.isnan(self.origin), first, self.origin))
+    def _regression_and_features(self, obs: Observation, arm: Arm) -> tuple[Array, Array]:
+        rows = self._features(obs)
+        return (arm, rows[0]) if len(rows) == 1 else (jnp.int32(0), value_at(rows, arm))
 
     def _features(self, obs: Observation) -> Array:
-        x = obs.ravel()
-        if self.origin is not None:
-            origin = self.origin[:-1]
-            x = jnp.append(jnp.where(jnp.isnan(origin), 0, x - origin), _INTERCEPT)
-        return x
-
-    def _whiten(self, x: Array) -> Array:
-        """Sᵀ x for each arm."""
-        return dot(self.root.value.swapaxes(1, 2), x)
+        """One row for all arms, or a row for each."""
+        if self.units is None:
+            return obs.reshape(-1, self.weights.value.shape[1])
+        rows = self.units.standardised(obs)
+        return jnp.hstack([rows, jnp.full((len(rows), 1), _INTERCEPT, jnp.float32)])

@@ -6,7 +6,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from bandit_agents.checks.tracing import Checked, check_traces, example_pull, needs_propensity, reads
+from bandit_agents.checks.tracing import (
+    Checked,
+    check_traces,
+    example_pull,
+    needs_propensity,
+    reads,
+)
 from bandit_agents.errors import explained
 from bandit_agents.protocol import Agent, Spec
 from bandit_agents.running.reuse import is_built_in, key_of, reused

@@ -20,7 +20,7 @@ from bandit_agents.running.planner import Planner
 from bandit_agents.running.plans import Plans
 from bandit_agents.running.seeds import key_words, run_seeds
 from bandit_agents.running.spaces import stand_in_env
-from bandit_agents.running.stepper_files import contents, version_1
+from bandit_agents.running.stepper_files import contents, older_regressions, version_1
 
 _PLAIN_NUMBERS = frozenset({float, int, bool})
 
@@ -277,10 +277,12 @@ class Stepper:
                 f"{source} was saved with a step_size, so it does not hold the plain averages "
                 "of the rewards. Pass an agent with a step_size."
             )
-        self._set_up(agent, name, inputs)
+        version = header.get("version", 1)  # a pickle of version 1 did not say so
+        arrays = older_regressions.migrated(arrays, version) if version < 3 else arrays
+        self._set_up(older_regressions.as_saved(agent, arrays), name, inputs)
         planner = Planner(self._plans, words)
         self._player, fresh = LatePlayer(planner), planner.state
-        if header.get("version", 1) == 1:  # a pickle of that version did not say so
+        if version == 1:
             with contents.FORMAT.expecting_contents(source):
                 arrays = version_1.migrated(arrays, fresh, is_plain)
         planner.acts = acts

@@ -23,7 +23,7 @@ class DrawnAhead(ProblemOnHost):
     def reset(self, seed: int) -> np.ndarray:
         obs, steps = super().reset(seed), self._steps()
         next(steps)
-        self.step = steps.send  # type: ignore[method-assign]  # faster than calling a method
+        self.step = steps.send  # type: ignore[method-assign,assignment]  # faster than calling a method
         return obs
 
     def _steps(self) -> Generator[Any, int, None]:

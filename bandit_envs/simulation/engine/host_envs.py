@@ -1,4 +1,4 @@
-"""A problem as a `HostEnv`, for Python agents. Its runs are those of the problem's Gymnasium env."""
+"""A problem as a `HostEnv`, for Python agents. Its runs are those of its Gymnasium env."""
 
 import math
 

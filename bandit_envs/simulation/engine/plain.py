@@ -10,6 +10,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from bandit_agents._fast.hints import same_rounding_options
 from bandit_agents.checks.tracing import check_no_nan, leaves_with_nan
 from bandit_agents.errors import checked_arm, require_unit_rewards
 from bandit_agents.running.loop import Steps
@@ -72,7 +73,12 @@ def _program(simulation: Simulation, runs: int) -> _Program:
         starts = jax.vmap(_start, in_axes=(None, 1))
         advances = jax.vmap(_advance, in_axes=(None, 1, None, 0), out_axes=(0, 1))
         answers = jax.vmap(_answer, in_axes=(None, 1, 0))
-        return _Program(jax.jit(starts), jax.jit(advances), jax.jit(answers))
+        return _Program(
+            *(
+                jax.jit(each, compiler_options=same_rounding_options())
+                for each in (starts, advances, answers)
+            )
+        )
 
     code = simulation.code
     return reused(("plain", code, runs) if code.identity else None, build)

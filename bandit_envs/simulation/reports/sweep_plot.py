@@ -67,7 +67,8 @@ def plot_sweep(
         axes.xaxis.set_major_formatter(lambda x, _: f"{Fraction(x)}" if powers_of_two else f"{x:g}")
     if kind in ("optimal", "found_best"):
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.set(xlabel="Hyper-parameter" if shared else for_plot(along), ylabel=y_label)
+    has_other_names = shared and axes.get_xlabel() != for_plot(along)
+    axes.set(xlabel="Hyper-parameter" if has_other_names else for_plot(along), ylabel=y_label)
     style.legend(axes, lines, [str(line.get_label()) for line in lines])
     style.set_title(axes, title)
     return figure

@@ -52,7 +52,7 @@ def run_both(env, agent, **options):
 @pytest.mark.sample(3)
 @pytest.mark.parametrize(("name", "env_id"), list(itertools.product(AGENTS, PROBLEMS)))
 def test_every_agent_on_every_problem(name, env_id):
-    if env_id.startswith("Gaussian") and needs_unit_rewards(make(name)):
+    if env_id.startswith(("Gaussian", "Linear", "Revenue")) and needs_unit_rewards(make(name)):
         with pytest.raises(AgentError, match="assumes rewards from 0 to 1"):
             compare(env_id, [make(name)], engine="plain")
     else:

@@ -17,7 +17,7 @@ from bandit_agents.running.late import Pull, Queue
 from bandit_agents.running.stepper_files.names import names_of
 from bandit_agents.settings import Settings
 
-FORMAT = Format("bandit-envs stepper", version=2, writer="Stepper.save()")
+FORMAT = Format("bandit-envs stepper", version=3, writer="Stepper.save()")
 
 
 def describe_inputs(inputs: Inputs) -> dict[str, Any]:

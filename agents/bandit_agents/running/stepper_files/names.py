@@ -23,6 +23,7 @@ from bandit_agents.algorithms import (
 )
 from bandit_agents.estimates.change_test import ChangeTest
 from bandit_agents.estimates.counts import Counts
+from bandit_agents.estimates.features import Units
 from bandit_agents.estimates.history import History
 from bandit_agents.estimates.memory import Memory
 from bandit_agents.estimates.noise import Noise
@@ -39,7 +40,8 @@ NAMES: dict[type, tuple[str, ...]] = {
     Scaled: ("", ""),
     Scale: ("/noise", "/only_clicks", "/optimistic_steps"),
     Noise: ("/pulls", "/latest_rewards", "/squared_jumps"),
-    Regressions: ("/weights", "/root_of_inverse", "/origin"),
+    Regressions: ("/weights", "/root_of_inverse", "/units", "/first_reward"),
+    Units: ("/observations", "/mean", "/variance"),
     Memory: ("/steps", "/changes", "/latest_reward", "/longest"),
     History: ("/entries", "/length"),
     ChangeTest: ("/evidence", "/clicks", "/misses"),

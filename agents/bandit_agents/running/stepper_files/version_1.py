@@ -22,7 +22,7 @@ _PATHS: dict[type, tuple[str, ...]] = {
     Scaled: ("", ""),
     Scale: (".noise.jumps", ".noise.only_clicks", ".optimistic_until"),
     Noise: (".pulls", ".latest", ".squares"),
-    Regressions: (".regressions.weights", ".regressions.root", ".regressions.origin"),
+    Regressions: tuple(f".regressions.{field}" for field in Regressions._fields),
 }
 #: The ends of the paths that built-in agents had, but do not always need.
 _SPARE = (".excess", ".noise.only_clicks", ".optimistic_until")

@@ -23,6 +23,7 @@ _VECTOR = 16  # float32 lanes in the widest registers; a ragged tail would run o
 _ARMS_FOR_EACH_RUN = 200  # with this many arms for each run, a few runs are faster one by one
 _WIDEST = {"cpu": 1024, "accelerator": 65_536}  # runs in a chunk
 _CHUNK_BYTES = {"cpu": 2**26, "accelerator": 2**30}
+_CACHE_BYTES, _BYTES_TO_PLAY_ALONE = 2**19, 2**15
 _MOST_BLOCKS, _MOST_SCORES = 128, 2**19  # the most that one call returns
 
 
@@ -39,7 +40,7 @@ def compiled(simulation: Simulation, tally: Tally) -> tuple["Compiled", list[Any
     details = (
         has_fixed_means,
         tuple((array.shape, array.dtype) for array in inputs),
-        (tally.runs == 1, math.ceil(tally.runs / _VECTOR), _are_few_and_long(tally)),
+        (_rounded_up(tally.runs), _are_few_and_long(tally)),
         jax.enable_x64.value,
         jax.threefry_partitionable.value,
         worker_count(),
@@ -71,6 +72,8 @@ class Compiled:
         self.state_bytes = sum(math.prod(leaf.shape) * leaf.dtype.itemsize for leaf in leaves)
         one_by_one = _are_few_and_long(tally) and program.reads_every_arm(tally.arms)
         self.width = _width(1 if one_by_one else tally.runs, self.state_bytes)
+        if program.has_matrices and on_cpu():
+            self.width = _width_with_matrices(tally.runs, self.state_bytes)
         scores = self.width * (3 if tally.gaps is None else tally.arms)  # in one block
         self.blocks = int(np.clip(_MOST_SCORES // scores, 1, _MOST_BLOCKS))
 
@@ -109,6 +112,20 @@ class Compiled:
 def _are_few_and_long(tally: Tally) -> bool:
     """Whether there are so few runs, and so many arms, that vectorising over arms is faster."""
     return tally.arms >= _ARMS_FOR_EACH_RUN * tally.runs
+
+
+def _rounded_up(runs: int) -> int:
+    """Numbers of runs that are equal when so rounded share a compiled program."""
+    return 2 ** (runs - 1).bit_length() if runs < _VECTOR else _VECTOR * math.ceil(runs / _VECTOR)
+
+
+def _width_with_matrices(runs: int, state_bytes: int) -> int:
+    """Chunks that fit a core's cache. Large states are played one by one."""
+    if state_bytes > _BYTES_TO_PLAY_ALONE:
+        return 1
+    runs, at_once = _rounded_up(runs), worker_count()
+    rounds = math.ceil(runs / (_CACHE_BYTES // state_bytes * at_once))
+    return math.ceil(runs / (rounds * at_once))
 
 
 def _width(runs: int, state_bytes: int) -> int:

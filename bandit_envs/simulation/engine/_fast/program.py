@@ -17,10 +17,13 @@ from bandit_agents._fast.batching import (
 )
 from bandit_agents._fast.keys import THREEFRY, KeyWords
 from bandit_agents.running.reuse import digest_of, is_number
-from bandit_agents.running.step import Keys, Run, start, step
+from bandit_agents.running.step import Keys, Run, keys_at, start, step
 from bandit_envs.simulation.engine._fast.scoring import Scored
 from bandit_envs.simulation.engine.simulation import Simulation
 from bandit_envs.simulation.engine.tally import Blocks
+
+_SMALL_SIDE = 8  # of a matrix
+_LINEAR_ALGEBRA = {"dot_general", "cholesky", "lu", "triangular_solve", "eigh", "svd", "qr"}
 
 
 class Layout(NamedTuple):
@@ -77,6 +80,14 @@ class Program:
         self._varies[self.layout.pulls] = True
         self._varies = varying_in_loop(self._step, [*given, False], self._varies)[: len(leaves)]
 
+        agent_shapes = [leaves[place].shape for _, place in names]
+        #: Whether the runs are batched by ``jax.vmap``, with each run's matrices in one piece.
+        self.has_matrices = _multiplies_matrices(self._step.jaxpr) or any(
+            len(shape) > 1 and min(shape[-2:]) > _SMALL_SIDE for shape in agent_shapes
+        )
+        if self.has_matrices:
+            self._varies = [True] * len(leaves)
+
     def reads_every_arm(self, arms: int) -> bool:
         """Whether a step computes arrays of size ``arms``, and does not just look up entries."""
         return _makes_array_of(arms, self._step.jaxpr)
@@ -106,17 +117,22 @@ class Program:
         zero = jnp.zeros(runs, jnp.float32)
         empty = Blocks(zero) if fixed else Blocks(zero, zero, zero)
 
+        take_step = self._step_with_runs_first if self.has_matrices else self._step_with_runs_last
+
+        def moved(arrays: Any, source: int, destination: int) -> Any:
+            """Within the loops, a program with matrices has the runs as the first axis."""
+            if not self.has_matrices:
+                return arrays
+            return jax.tree.map(lambda array: jnp.moveaxis(array, source, destination), arrays)
+
         def one_step(time: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
-            known = [*_given(inputs, words, time + 1), Value(time, False)]
-            *state, paid, lost = evaluate(
-                self._step, [*known, *map(Value, carry[0], self._varies)], runs
-            )
-            reward, regret = paid.for_each(runs), lost.for_each(runs).astype(jnp.float32)
+            *state, reward, regret = take_step(inputs, words, time, carry[0])
+            regret = regret.astype(jnp.float32)
             score = Blocks(reward) if fixed else Blocks(reward, regret, regret <= 0)
-            return self._stored(state, runs), jax.tree.map(jnp.add, carry[1], score)
+            return state, jax.tree.map(jnp.add, carry[1], score)
 
         def with_pulls(score: Blocks, state: list[Array]) -> Blocks:
-            return score._replace(pulls=state[self.layout.pulls]) if fixed else score
+            return score._replace(pulls=moved(state[self.layout.pulls], 0, -1)) if fixed else score
 
         def block(index: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
             first, last = edges[index], edges[index + 1]
@@ -127,10 +143,35 @@ class Program:
                 with_pulls(score, state),
             )
 
+        state = moved(state, -1, 0)
         rows = jax.tree.map(
             lambda row: jnp.zeros((len(edges) - 1, *row.shape), row.dtype), with_pulls(empty, state)
         )
-        return lax.fori_loop(jnp.int32(0), count, block, (state, rows))
+        state, rows = lax.fori_loop(jnp.int32(0), count, block, (state, rows))
+        return moved(state, 0, -1), rows
+
+    def _step_with_runs_last(
+        self, inputs: list[Any], words: list[Array], time: Array, state: list[Array]
+    ) -> list[Array]:
+        """Return the leaves of the next state, and then the reward and the regret."""
+        known, runs = [*_given(inputs, words, time + 1), Value(time, False)], len(words[0])
+        *after, reward, regret = evaluate(
+            self._step, [*known, *map(Value, state, self._varies)], runs
+        )
+        return [*self._stored(after, runs), reward.for_each(runs), regret.for_each(runs)]
+
+    def _step_with_runs_first(
+        self, inputs: list[Any], words: list[Array], time: Array, state: list[Array]
+    ) -> list[Array]:
+        def one_run(words: list[Array], state: list[Array]) -> list[Array]:
+            keys = keys_at(Keys(words[:2], words[2:]), time + 1)
+            known = [Value(leaf, False) for leaf in (*inputs, *keys, time, *state)]
+            return [jnp.asarray(value.array) for value in evaluate(self._step, known, 1)]
+
+        if len(words[0]) > 1:
+            return jax.vmap(one_run)(words, state)
+        alone = jax.tree.map(lambda array: array[0], (words, state))  # vmap would only slow it
+        return [array[None] for array in one_run(*alone)]
 
     def _stored(self, state: list[Value], runs: int) -> list[Array]:
         leaves = zip(state, self._varies, jax.tree.leaves(self.one_run), strict=True)
@@ -138,6 +179,16 @@ class Program:
             leaf.for_each(runs) if varies else jnp.asarray(leaf.array, like.dtype)
             for leaf, varies, like in leaves
         ]
+
+
+def _multiplies_matrices(jaxpr: Jaxpr) -> bool:
+    for equation in jaxpr.eqns:
+        has_matrix = any(getattr(atom.aval, "ndim", 0) > 1 for atom in equation.invars)
+        if has_matrix and equation.primitive.name in _LINEAR_ALGEBRA:
+            return True
+        if any(map(_multiplies_matrices, jaxprs_in_params(equation.params))):
+            return True
+    return False
 
 
 def _makes_array_of(size: int, jaxpr: Jaxpr) -> bool:

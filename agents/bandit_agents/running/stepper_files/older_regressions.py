@@ -1,0 +1,59 @@
+"""The linear agents in files of versions 1 and 2, which did not standardise their features."""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bandit_agents.algorithms.lin_ucb import LinUCB
+from bandit_agents.algorithms.linear_thompson import LinearThompson
+from bandit_agents.running.batched import Batched
+
+
+class _Endings(NamedTuple):
+    """How the names of a regression's arrays end. The last two are what they become."""
+
+    roots: tuple[str, ...]
+    origin: str
+    units: str
+    first_reward: str
+
+
+_ENDINGS = {
+    1: _Endings((".root.value", ".root.excess"), ".origin", ".units.", ".first_reward"),
+    2: _Endings(
+        ("/root_of_inverse", "/root_of_inverse/rounding"), "/origin", "/units/", "/first_reward"
+    ),
+}
+
+
+def migrated(arrays: dict[str, np.ndarray], version: int) -> dict[str, np.ndarray]:
+    """The roots are now transposed. An origin becomes units of 1, which no observation moves."""
+    endings, new = _ENDINGS[version], {}
+    has_regressions = any(name.endswith(endings.roots) for name in arrays)
+    for name, array in arrays.items():
+        if name.endswith(endings.roots) and array.ndim == 3:
+            new[name] = array.swapaxes(1, 2)
+        elif has_regressions and name.endswith(endings.origin):
+            path, is_known = name.removesuffix(endings.origin), not np.isnan(array[-1])
+            new[path + endings.units + "observations"] = np.array(np.inf if is_known else 0, "f")
+            new[path + endings.units + "mean"] = np.nan_to_num(array[:-1])
+            new[path + endings.units + "variance"] = np.full(len(array) - 1, is_known, "f")
+            new[path + endings.first_reward] = np.array(array[-1])
+        else:
+            new[name] = array
+    return new
+
+
+def as_saved(agent: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """A linear agent with the kind of regressions that the file holds."""
+    if type(agent) is Batched:
+        return Batched(as_saved(agent.agent, arrays), agent.size)
+    if type(agent) not in (LinUCB, LinearThompson):
+        return agent
+    regressions = max((len(array) for name, array in arrays.items() if "root" in name), default=1)
+    return dataclasses.replace(
+        agent,
+        standardise=any(name.endswith("first_reward") for name in arrays),
+        shared=False if regressions > 1 else None,
+    )

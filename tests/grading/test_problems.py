@@ -1,0 +1,66 @@
+"""Assignments on the problems whose regret or observations are unusual."""
+
+import pytest
+
+LIN_UCB = """
+import numpy as np
+class Agent:
+    def __init__(self):
+        self.inverse, self.sums = np.eye(5), np.zeros(5)
+    def act(self, obs):
+        widths = np.sqrt(((obs @ self.inverse) * obs).sum(axis=1))
+        return int((obs @ self.inverse @ self.sums + widths).argmax())
+    def update(self, obs, arm, reward):
+        direction = self.inverse @ obs[arm]
+        self.inverse -= np.outer(direction, direction) / (1 + obs[arm] @ direction)
+        self.sums += reward * obs[arm]
+"""
+BY_STEP = """
+class Agent:
+    step = -1
+    def act(self, obs):
+        self.step += 1
+        return {}
+    def update(self, obs, arm, reward): pass
+"""
+WEARING = "click_rates = [0.5, 0.3], daily_cycle = 0, launch = 0, recovery_half_life = 5"
+SWITCHING = f"data = {[[1, 0]] * 100 + [[0, 1]] * 100}"
+
+
+def assignment(env, reference, options="", more=""):
+    options = ", ".join(filter(None, [options, "horizon = 200"]))
+    return (
+        'version = 2\ntitle = "t"\n[[task]]\nname = "t"\nclass = "Agent"\npoints = 1\n'
+        f'env = "{env}"\nreference = "{reference}"\noptions = {{ {options} }}\n{more}'
+    )
+
+
+@pytest.mark.parametrize(
+    ("toml", "right", "wrong"),
+    [
+        (assignment("LinearBandit-v0", "lin-ucb"), LIN_UCB, BY_STEP.format(0)),
+        (
+            assignment("LinearBandit-v0", "lin-ucb", more='kind = "choices"'),
+            LIN_UCB,
+            BY_STEP.format(0),
+        ),
+        # Always showing the best ad has almost no regret, but fewer clicks than taking turns.
+        (
+            assignment(
+                "TrafficBandit-v0", "random", WEARING, "shuffle_arms = false\nthreshold = 1.1"
+            ),
+            BY_STEP.format("self.step % 2"),
+            BY_STEP.format(0),
+        ),
+        # The reference's regret is negative, and the right answer's is lower still.
+        (
+            assignment("AdversarialBandit-v0", "sliding-window-ucb:window=10", SWITCHING),
+            BY_STEP.format("self.step // 100"),
+            BY_STEP.format(0),
+        ),
+    ],
+    ids=["linear", "linear choices", "fatigue", "adversary"],
+)
+def test_right_work_passes_and_wrong_work_does_not(toml, right, wrong, course, graded):
+    grades = graded(*course({"right.py": right, "wrong.py": wrong}, toml))
+    assert [grades[name].tasks[0].passed for name in ("right", "wrong")] == [True, False]
