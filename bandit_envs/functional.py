@@ -113,7 +113,11 @@ class BanditEnvironment(environment.Environment):
                     f"params.{name} has shape {arrays[name].shape}, but this environment was made "
                     f"for {original.shape}. Pass the new value to gymnax.make instead."
                 )
-        return self.problem.replace(**arrays)
+        problem = self.problem.replace(**arrays)
+        # The best arm in hindsight is that of the steps which are played.
+        return (
+            problem.replace(horizon=params.max_steps_in_episode) if problem.adversarial else problem
+        )
 
 
 def _params(horizon: int, arrays: dict[str, jax.Array]) -> Any:

@@ -152,13 +152,15 @@ class BanditVectorEnv(VectorEnv):
         **options: Any,
     ) -> None:
         self.problem = _problem(problem, render_mode, options)
-        self._dynamics: Any = for_many_runs(self.problem)
         self.num_envs = whole_number("num_envs", num_envs)
         self.render_mode, self.autoreset_mode = render_mode, AutoresetMode(autoreset_mode)
         self.metadata = _METADATA | {"autoreset_mode": self.autoreset_mode}
         self.horizon, self.reward_range = self.problem.horizon, self.problem.reward_range
         if max_episode_steps not in (None, -1):  # as in gym.make, where -1 means no time limit
             self.horizon = min(self.horizon, whole_number("max_episode_steps", max_episode_steps))
+        if self.problem.adversarial:  # its best arm is that of the steps which are played
+            self.problem = self.problem.replace(horizon=self.horizon)
+        self._dynamics: Any = for_many_runs(self.problem)
         self.single_observation_space, self.single_action_space = _spaces(self.problem)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)

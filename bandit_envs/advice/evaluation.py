@@ -80,7 +80,7 @@ def evaluate(
         raise ValueError('Give each policy a name, as in {"mine": {"A": 0.7, "B": 0.3}}.')
     agents = [name for name, policy in policies.items() if _is_agent(policy)]
     if columns and not agents:
-        raise ValueError("context= is for agents. A function of the row sees every column.")
+        raise ValueError("context= is for agents, such as LinUCB(), and the policies include none.")
     read = log_of(log, reading, columns)
     rows, report = read.rows, read.report
     if policies.keys() <= {*read.labels} and any(isinstance(p, float) for p in policies.values()):
@@ -115,10 +115,18 @@ def evaluate(
             off_policy.estimates(rewards[used], weights, model[rows.arms[used]], modelled, limits)
             for used, weights, modelled in samples
         )
+        weights = samples[0].weights
         if name in agents:
             notes.append(f"{found['rows_counted']:,} rows counted for {name!r}")
-        weights = samples[0].weights
-        if found["too_few"]:
+            weights = 1 / len(model) / propensities  # it needs every arm, as "uniform" does
+        if found["too_few"] and name in agents:
+            rarest = propensities.argmin()
+            doubts.append(
+                f"Too few rows to tell anything about {name!r}: only {found['rows_counted']:,} of "
+                f"{len(rewards):,} count. That share is the smallest propensity, which is "
+                f"{propensities[rarest]:.2g}, for {read.labels[rows.arms[rarest]]!r}."
+            )
+        elif found["too_few"]:
             doubts.append(_too_few(name, found["effective_rows"], len(rewards)))
         elif missing := off_policy.missing_part(weights):
             found["too_few"] = True

@@ -73,9 +73,6 @@ class JaxBackend:
     def one_hot(self, index: Array, size: int) -> Array:
         return (jnp.arange(size, dtype=jnp.int32) == index).astype(jnp.int32)
 
-    def clip(self, value: Array, low: float, high: float) -> Array:
-        return jnp.clip(value, low, high)
-
 
 def first_state(problem: Problem, key: jax.Array) -> State:
     """Return the problem's first state. Integers become floats if a step would make them so."""

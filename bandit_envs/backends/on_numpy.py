@@ -66,9 +66,6 @@ class OneRun:
         flags[index] = 1
         return flags
 
-    def clip(self, value: Array, low: float, high: float) -> Array:
-        return low if value < low else high if value > high else value
-
 
 class ManyRuns:
     """The backend of many runs at once. Every draw has the runs as its first axis."""
@@ -128,9 +125,6 @@ class ManyRuns:
         flags = np.zeros((len(self.runs), size), np.int64)
         flags[self.runs, index] = 1
         return flags
-
-    def clip(self, value: Array, low: float, high: float) -> Array:
-        return np.minimum(np.maximum(value, low), high)  # faster than np.clip
 
 
 def first_state(problem: Any, backend: OneRun | ManyRuns) -> State:

@@ -25,13 +25,17 @@ def features_of(table: Table, used: list[int]) -> tuple[NDArray[np.float32], tup
     for column in used:
         heading, place = table.heading(column), len(feature_names)
         if (numbers := _as_numbers(table, column)) is not None:
-            if (missing := np.isnan(numbers)).any():
+            if (missing := np.isnan(numbers)).all():
+                raise table.error(f"{heading!r} is empty, so it cannot be a feature")
+            if missing.any():
                 numbers = np.where(missing, np.nanmedian(numbers), numbers)
                 gaps[column] = int(missing.sum())
             numeric[place] = numbers
             feature_names.append(heading)
         else:
-            one_hot[place], values = categories_of(table, column, "Delete it, or make it a number")
+            one_hot[place], values = categories_of(
+                table, column, "Leave it out, or make it a number"
+            )
             feature_names += [f"{heading}={value or 'blank'}" for value in values]
             if blanks := int(table.test(column, "".__eq__).sum()):
                 table.notes.append(f"kept {count(blanks, 'gap')} in {heading!r} as a value")

@@ -88,10 +88,16 @@ def _task(rules: Rules, folder: Path, version: int) -> Task:
     with _blaming("'reference'"):
         reference = rules.reference and _reference(rules, rules.reference, folder, problem)
 
+    if problem.pulls_matter and rules.max_regret is not None:
+        raise ValueError(
+            "'max_regret': here a pull changes later rates, so a low regret does not mean many "
+            "clicks. Give 'min_reward' or 'threshold' instead."
+        )
+
     shuffles = rules.shuffle_arms
     if shuffles is None:  # the arms of a labelled table are its classes, which have a meaning
         shuffles = version == 1 or not isinstance(problem, Classification)
-        shuffles &= not problem.adversarial  # its table may be made for one order of the arms
+        shuffles &= not problem.order_matters
     allows_built_in = version == 1 if rules.allow_built_in is None else rules.allow_built_in
     task = Task(
         rules,

@@ -86,9 +86,6 @@ class Adversarial(Problem):
     def means(self, backend: Backend, state: State, time: Array) -> Array:
         return self.rewards[time]
 
-    def reward(self, backend: Backend, state: State, time: Array, arm: Array) -> Array:
-        return backend.pick(self.rewards[time], arm)
-
     def step(
         self, backend: Backend, state: State, time: Array, arm: Array
     ) -> tuple[State, Array, Array]:

@@ -64,9 +64,6 @@ class Backend(Protocol):
     def one_hot(self, index: Array, size: int) -> Array:
         """Return ``size`` integers for each run: 1 at ``index``, and 0 elsewhere."""
 
-    def clip(self, value: Array, low: float, high: float) -> Array:
-        """Return each run's number, or the nearer limit if it lies beyond them."""
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Problem:
@@ -108,11 +105,9 @@ class Problem:
 
     #: Whether the rewards are one fixed sequence, and regret is against its best single arm.
     adversarial: ClassVar[bool] = False
-    _may_leave_range: ClassVar[bool]  # our own problems check their rates when they are made
 
     def __init_subclass__(cls, **arguments: Any) -> None:
         super().__init_subclass__(**arguments)
-        cls._may_leave_range = not cls.__module__.startswith("bandit_envs.")
         # A subclass that changes how the arms pay must not inherit its parent's fixed means.
         deciding = {"start", "means", "advance", "step", "fixed_means"}
         if "fixed_means" not in next(
@@ -192,8 +187,8 @@ class Problem:
         best, mean = backend.largest(means), backend.pick(means, arm)
         if type(self).reward is Problem.reward:
             reward = backend.uniform() < mean
-            if self._may_leave_range:  # a rate above 1 pays no more than a rate of 1 does
-                best, mean = backend.clip(best, 0, 1), backend.clip(mean, 0, 1)
+            if not is_built_in(self):  # ours check their rates when they are made
+                best, mean = _as_chance(best), _as_chance(mean)
         else:
             reward = self.reward(backend, state, time, arm)
         return self.advance(backend, state, time, arm), reward, best - mean
@@ -211,6 +206,19 @@ class Problem:
         pulls of each arm.
         """
         return None
+
+    @property
+    def pulls_matter(self) -> bool | None:
+        """Whether the pulled arm changes later rates, as when an ad wears out.
+
+        If so, agents are ranked by their reward. With None, a short trial decides.
+        """
+        return None
+
+    @property
+    def order_matters(self) -> bool:
+        """Whether an agent may know the arms by number, so that a check cannot shuffle them."""
+        return self.adversarial
 
     @property
     def bernoulli_rates(self) -> np.ndarray | None:
@@ -267,6 +275,11 @@ def read_only(array: np.ndarray) -> np.ndarray:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def _as_chance(rate: Array) -> Array:
+    """Clip it to 0 to 1, since a rate above 1 pays no more than 1 does. ``np.clip`` is slower."""
+    return rate - (rate < 0) * rate - (rate > 1) * (rate - 1)
 
 
 def name_of(problem: Problem) -> str:

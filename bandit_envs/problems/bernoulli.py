@@ -68,5 +68,9 @@ class Bernoulli(Problem):
         return state if self.rates is None else self.rates
 
     @property
+    def order_matters(self) -> bool:
+        return self.prior is not None and self.prior.ndim == 2
+
+    @property
     def fixed_means(self) -> np.ndarray | None:
         return self.rates

@@ -26,7 +26,6 @@ _MIDDLING: Any = SimpleNamespace(
     pick=np.take,
     largest=np.max,
     dot=np.dot,
-    clip=np.clip,
     one_hot=lambda index, size: 1 * (np.arange(size) == index),
     uniform=lambda shape=(): np.full(shape, 0.5),
     normal=lambda shape=(): np.zeros(shape),
@@ -94,22 +93,21 @@ def _require_click_rates(problem: Problem, state: State) -> None:
 
 
 def _require_rewards_that_follow_the_means(problem: Problem, state: State) -> None:
-    """Refuse new ``means`` under an inherited ``reward`` that never reads them, as in a replay."""
+    """Refuse a new method that an inherited one never calls, as with the means of a replay."""
     cls = type(problem)
-    parent: Any = next(base for base in cls.__mro__ if "reward" in vars(base))
-    if parent is Problem or cls.step is not parent.step:
-        return
-    if getattr(parent, "means", Problem.means) in (cls.means, Problem.means):
-        return
-    calls = []
+    for new, inherited in [("means", "reward"), ("means", "step"), ("reward", "step")]:
+        parent = next(base for base in cls.__mro__ if inherited in vars(base))
+        if parent is Problem or not issubclass(parent, Problem) or cls.step is not parent.step:
+            continue
+        if getattr(parent, new) is getattr(cls, new) or parent.means is Problem.means:
+            continue
+        from unittest import mock
 
-    def means(*arguments: Any, **keywords: Any) -> Any:
-        calls.append(arguments)
-        return problem.means(*arguments, **keywords)
-
-    problem.replace(means=means).reward(_MIDDLING, state, 0, 0)
-    if not calls:
-        raise ValueError(
-            f"{cls.__name__} has its own means, but the reward method of {parent.__name__} does "
-            "not read them, so the regret would not follow the rewards. Override reward too."
-        )
+        spy = mock.Mock(wraps=getattr(problem, new))
+        getattr(problem.replace(**{new: spy}), inherited)(_MIDDLING, state, 0, 0)
+        if not spy.called:
+            raise ValueError(
+                f"{cls.__name__} has its own {new}, but the {inherited} method of "
+                f"{parent.__name__} never calls it, so the regret would not follow the rewards. "
+                f"Override {inherited} too."
+            )

@@ -30,7 +30,7 @@ class Linear(Problem):
         weights: θ. If left out, each episode draws its d entries from N(0, 1 / d).
         intercept: a number that is added to every score. With clicks, -3 gives rates near 5%.
         clicks: whether the rewards are clicks.
-        noise: the standard deviation of a reward around its mean, where it is not a click.
+        noise: the standard deviation of a reward around its mean. The default is 1.
         labels: a name for each arm.
         horizon: the number of steps in an episode.
     """
@@ -51,7 +51,7 @@ class Linear(Problem):
         weights: Sequence[float] | None = None,
         intercept: float = 0.0,
         clicks: bool = False,
-        noise: float = 1.0,
+        noise: float | None = None,
         labels: Sequence[str] | None = None,
         horizon: int = 2_000,
     ) -> Self:
@@ -64,13 +64,14 @@ class Linear(Problem):
             raise ValueError(f"There are {size} features, but {len(theta)} weights.")
         redraw = table is None if redraw is None else options.flag("redraw", redraw)
         options.not_both(features=table, redraw=redraw or None)
+        options.not_both(clicks=clicks or None, noise=noise)
         obs_shape = options.described_arms(options.arm_count(num_arms, table, "features"), size)
         bound = max(_LARGEST_DRAW, 0 if table is None else float(abs(table).max()))
         return cls(
             features=None if table is None else table.astype(np.float32),
             weights=theta,
             intercept=options.number("intercept", intercept, -options.MAX_MAGNITUDE),
-            noise=options.number("noise", noise),
+            noise=options.number("noise", 1 if noise is None else noise),
             clicks=options.flag("clicks", clicks),
             contextual=redraw,
             obs_shape=obs_shape,

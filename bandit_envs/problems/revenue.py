@@ -10,6 +10,8 @@ import numpy as np
 from bandit_envs.problems import options
 from bandit_envs.problems.base import Array, Backend, Problem, State
 
+AMOUNTS = (10, 20, 30, 50, 80)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Revenue(Problem):
@@ -37,12 +39,16 @@ class Revenue(Problem):
         cls,
         *,
         click_rates: Sequence[float] = (0.08, 0.05, 0.045, 0.02, 0.01),
-        amounts: float | Sequence[float] = (10, 20, 30, 50, 80),
+        amounts: float | Sequence[float] = AMOUNTS,
         skew: float | Sequence[float] = 1.0,
         labels: Sequence[str] | None = None,
         horizon: int = 20_000,
     ) -> Self:
         rates = options.probabilities("click_rates", click_rates)
+        if amounts is AMOUNTS and len(rates) != len(AMOUNTS):
+            raise ValueError(
+                f"Give amounts too: the mean amount of a click on each of the {len(rates)} arms."
+            )
         return cls(
             click_rates=rates,
             amounts=options.for_each("amounts", amounts, len(rates), low=0),

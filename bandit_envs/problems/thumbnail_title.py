@@ -29,7 +29,8 @@ class ThumbnailTitle(Problem):
         usual_rate: the click rate of an arm whose effects are all 0.
         effect: the standard deviation of a level's effect, or one for each factor.
         interaction: the standard deviation of an arm's own effect.
-        click_rates: a table with an axis for each factor, to play in place of drawn rates.
+        click_rates: a table with an axis for each factor, to play in place of drawn rates. A
+            DataFrame is matched to the levels by its names.
         labels: a name for each arm.
         horizon: the number of steps in an episode.
     """
@@ -53,9 +54,11 @@ class ThumbnailTitle(Problem):
         labels: Sequence[str] | None = None,
         horizon: int = 20_000,
     ) -> Self:
-        table = (
-            None if click_rates is None else options.probabilities("click_rates", click_rates, None)
-        )
+        if hasattr(click_rates, "columns"):
+            factors, click_rates = _from_frame(click_rates, factors)
+        table = click_rates
+        if table is not None:
+            table = options.probabilities("click_rates", table, ndim=None)
         if factors is None:
             counts = table.shape if table is not None and table.ndim == 2 else FACTORS.values()
             factors = dict(zip(FACTORS, counts, strict=True))
@@ -64,7 +67,7 @@ class ThumbnailTitle(Problem):
         obs_shape = options.described_arms(math.prod(levels), sum(levels))
         if table is not None and table.shape not in (levels, obs_shape[:1]):
             raise ValueError(
-                f"The factors need click_rates of shape {levels}, but it has shape {table.shape}."
+                f"click_rates has shape {table.shape}, but factors= asks for the shape {levels}."
             )
         level_of_arm = np.unravel_index(np.arange(obs_shape[0]), levels)
         one_hot = [
@@ -103,6 +106,28 @@ class ThumbnailTitle(Problem):
     @property
     def fixed_means(self) -> np.ndarray | None:
         return self.click_rates
+
+
+def _from_frame(frame: Any, factors: Any) -> tuple[Any, Any]:
+    """Return the factors and the rates. Named rows and columns name the levels, or match them."""
+    axes = [axis.tolist() for axis in frame.axes]
+    levels = [
+        len(axis) if axis == list(range(len(axis))) else list(map(str, axis)) for axis in axes
+    ]
+    if factors is None:
+        return dict(zip(FACTORS, levels, strict=True)), frame
+    if len(_names_of_levels(factors)) != 2:
+        return factors, frame
+    factors = dict(factors)
+    for axis, (factor, own) in enumerate(zip(factors, levels, strict=True)):
+        if isinstance(own, list) and np.ndim(factors[factor]):
+            wanted = list(map(str, factors[factor]))
+            if sorted(own) != sorted(wanted):
+                raise ValueError(f"click_rates has the levels {own}, but {factor!r} has {wanted}.")
+            frame = frame.take([own.index(name) for name in wanted], axis=axis)
+        elif factors[factor] == len(axes[axis]):
+            factors[factor] = own
+    return factors, frame
 
 
 def _names_of_levels(factors: Any) -> list[list[str]]:

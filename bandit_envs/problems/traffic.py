@@ -98,3 +98,7 @@ class Traffic(Problem):
             return None
         speed = 1 - 0.5 ** (1 / self.recovery_half_life)
         return state + speed * (self.fatigue * backend.one_hot(arm, self.num_arms) - state)
+
+    @property
+    def pulls_matter(self) -> bool | None:
+        return None if self.fatigue is None else True

@@ -199,6 +199,11 @@ def _from_gymnasium(
             f"horizon={horizon} is longer than the {problem.horizon:,} steps of the env inside the "
             "wrappers, which would start again within a run. Pass horizon= to gym.make too."
         )
+    if isinstance(problem, Problem) and problem.adversarial and horizon < problem.horizon:
+        raise ValueError(
+            f"The env's regret is against the best arm of {problem.horizon:,} steps, but a run has "
+            f"{horizon:,}. Pass horizon={horizon} to gym.make."
+        )
     description = Description(
         name=env.spec.id if env.spec else type(env.unwrapped).__name__,
         origin=getattr(problem, "origin", ""),

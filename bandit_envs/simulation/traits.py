@@ -46,14 +46,22 @@ def pulls_matter(problem: Problem) -> bool:
     The regret of a step then misleads. An agent that wears out the best arm earns little, and yet
     has no regret while that arm stays the best.
     """
+    if problem.pulls_matter is not None:
+        return problem.pulls_matter
     if keeps_its_state(problem) or problem.fixed_means is not None:
         return False
+
+    def next_state(backend: OneRun, *pull: Any) -> Any:
+        if type(problem).step is Problem.step:  # a reward's draws must not shift the later ones
+            return problem.advance(backend, *pull)
+        return problem.step(backend, *pull)[0]
+
     state = problem.start(OneRun(np.random.default_rng(0)))
     for trial, time in enumerate([0] if is_built_in(problem) else steps_to_try(problem)):
-        backend = _AlwaysClicks if trial % 3 == 2 else OneRun
+        backend = (OneRun, _LowestDraws, _HighestDraws)[trial % 3]
         arms = trial % problem.num_arms, (trial + 1) % problem.num_arms
         state, other = [
-            problem.step(backend(np.random.default_rng(trial)), state, time, arm)[0] for arm in arms
+            next_state(backend(np.random.default_rng(trial)), state, time, arm) for arm in arms
         ]
         leaves = zip(jax.tree.leaves(state), jax.tree.leaves(other), strict=False)
         if not all(np.asarray(a).tobytes() == np.asarray(b).tobytes() for a, b in leaves):
@@ -72,8 +80,13 @@ class _NoDraws:
         raise _RandomDraw
 
 
-class _AlwaysClicks(OneRun):
-    """The state may change only with a click, which can be too rare for a short trial."""
+class _LowestDraws(OneRun):
+    """The state may change only with an event, such as a click, that is too rare for the trial."""
 
     def uniform(self, shape: tuple[int, ...] = ()) -> Array:
-        return np.zeros(shape)
+        return np.full(shape, 1e-9)
+
+
+class _HighestDraws(OneRun):
+    def uniform(self, shape: tuple[int, ...] = ()) -> Array:
+        return np.full(shape, 1 - 1e-9)

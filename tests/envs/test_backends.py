@@ -10,6 +10,7 @@ from bandit_envs.experiments import compare
 from bandit_envs.gymnasium_env import BanditEnv, BanditVectorEnv
 from bandit_envs.problems import Problem, make_problem
 from bandit_envs.problems.ads import Ads
+from bandit_envs.problems.adversarial import Adversarial
 from bandit_envs.problems.classification import Classification
 from bandit_envs.problems.log_replay import LogReplay
 
@@ -118,6 +119,12 @@ def test_a_replay_with_other_means_needs_other_rewards(replay):
     with pytest.raises(ValueError, match="Override reward too"):
         make_problem(Flat)
     assert make_problem(Whole).fixed_means is None
+
+
+@pytest.mark.parametrize("method", ["means", "reward"])
+def test_an_adversary_with_other_rewards_needs_another_step(method):
+    with pytest.raises(ValueError, match="Override step too"):
+        make_problem(type("Mine", (Adversarial,), {method: lambda *_: np.zeros(3)}))
 
 
 def test_a_state_that_is_changed_in_place_still_has_the_right_regret():

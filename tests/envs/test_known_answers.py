@@ -3,14 +3,16 @@
 import math
 
 import gymnasium as gym
+import gymnax
+import jax
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import integrate, special, stats
 
-import bandit_envs  # noqa: F401
+import bandit_envs.functional  # noqa: F401
 from bandit_agents import UCB1, Exp3, Random, ThompsonSampling
-from bandit_envs.experiments import compare
+from bandit_envs.experiments import compare, rollout
 
 
 class First:
@@ -52,6 +54,15 @@ def test_each_arm_says_which_thumbnail_and_title_it_has():
     ]
     assert env.unwrapped.problem.labels[2:4] == ("Face, title 3", "Text, title 1")
     assert [env.step(arm)[1] for arm in range(6)] == [0, 1, 0, 0, 0, 1]
+
+
+def test_a_frame_of_rates_is_matched_by_its_names():
+    frame = pd.DataFrame([[0.1, 0.2], [0.3, 0.4]], index=["Face", "Text"], columns=["x", "y"])
+    for factors in (None, {"a": 2, "b": 2}, {"a": ["Text", "Face"], "b": ["y", "x"]}):
+        env = gym.make("ThumbnailTitleBandit-v0", factors=factors, click_rates=frame).unwrapped
+        assert env.problem.click_rates[env.problem.labels.index("Text, x")] == 0.3
+    with pytest.raises(ValueError, match="has the levels"):
+        gym.make("ThumbnailTitleBandit-v0", factors={"a": ["A", "B"], "b": 2}, click_rates=frame)
 
 
 def test_arms_that_share_a_level_share_its_effect():
@@ -150,6 +161,17 @@ def test_regret_is_against_the_best_arm_of_the_steps_that_are_played():
     assert all(info["optimal"] for info in infos)
 
 
+def test_an_adversarys_episode_that_is_cut_short():
+    table = [[1, 0]] * 3 + [[0, 1]] * 4
+    envs = gym.make_vec("AdversarialBandit-v0", 1, data=table, max_episode_steps=2)
+    envs.reset()
+    assert envs.step([0])[4]["regret"] == 0
+    env, params = gymnax.make("AdversarialBandit-v0", data=table)
+    assert not rollout(First(), env, params, jax.random.key(0), horizon=2).regret.any()
+    with pytest.raises(ValueError, match="Pass horizon=2"):
+        compare(gym.make("AdversarialBandit-v0", data=table, max_episode_steps=2), [Random()])
+
+
 def test_a_table_of_rewards_from_a_file(tmp_path):
     (path := tmp_path / "table.csv").write_text("step;A;B\n1;0,5;1\n2;0,25;0\n3;1;0\n4;0;0,1\n")
     problem = gym.make("AdversarialBandit-v0", data=path).unwrapped.problem
@@ -184,7 +206,7 @@ def test_a_prior_for_each_arm():
         ("LinearBandit-v0", {"features": 10**8}, "limits"),
         ("TrafficBandit-v0", {"click_rates": [0.5, 0.1]}, "could reach 1.5"),
         ("TrafficBandit-v0", {"fatigue": 2}, "fatigue"),
-        ("RevenueBandit-v0", {"click_rates": [0.1, 0.2]}, "amounts must be one number"),
+        ("RevenueBandit-v0", {"click_rates": [0.1, 0.2]}, "Give amounts too"),
         ("RevenueBandit-v0", {"amounts": -1}, "amounts"),
         ("BernoulliBandit-v0", {"prior": ([1, 1, 1], [9, 9, 9])}, "a pair for each arm"),
     ],

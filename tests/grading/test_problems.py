@@ -2,6 +2,8 @@
 
 import pytest
 
+from bandit_envs.grading import read_assignment
+
 LIN_UCB = """
 import numpy as np
 class Agent:
@@ -64,3 +66,13 @@ def assignment(env, reference, options="", more=""):
 def test_right_work_passes_and_wrong_work_does_not(toml, right, wrong, course, graded):
     grades = graded(*course({"right.py": right, "wrong.py": wrong}, toml))
     assert [grades[name].tasks[0].passed for name in ("right", "wrong")] == [True, False]
+
+
+def test_arms_with_their_own_priors_are_not_shuffled(course):
+    toml = assignment("BernoulliBandit-v0", "thompson", "prior = [[9, 1], [1, 9]]")
+    assert not read_assignment(course({}, toml)[0]).tasks[0].shuffles_arms
+
+
+def test_a_limit_on_misleading_regret_is_refused(course):
+    with pytest.raises(ValueError, match="Give 'min_reward'"):
+        read_assignment(course({}, assignment("TrafficBandit-v0", "ucb1", "", "max_regret = 9"))[0])

@@ -55,7 +55,18 @@ def test_which_problems_that_is():
         def advance(self, backend, state, time, arm):
             return state + backend.uniform((2,))
 
-    assert not pulls_matter(make_problem(Drifting))
+        def reward(self, backend, state, time, arm):
+            return backend.poisson(1 + 5 * arm)
+
+    class Burning(Fatigue):
+        def advance(self, backend, state, time, arm):
+            return state + backend.one_hot(arm, 2) * (backend.uniform() > 0.9999)
+
+    class Declared(Fatigue):
+        pulls_matter = False
+
+    found = [pulls_matter(make_problem(each)) for each in (Drifting, Burning, Declared)]
+    assert found == [False, True, False]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from jax import Array
 from bandit_agents.ops import total
 from bandit_agents.protocol import Observation, Spec, describes_arms
 
+_FIRST_OBSERVATIONS = 32
+
 
 def shape_of_rows(spec: Spec, shared: bool | None = None) -> tuple[int, int]:
     """The observation as rows of features: a row for each arm, or else one row for all of them."""
@@ -23,9 +25,13 @@ def shape_of_rows(spec: Spec, shared: bool | None = None) -> tuple[int, int]:
 
 
 class Units(NamedTuple):
-    """The mean and the variance of each feature, over the observations so far."""
+    """The mean and the variance of each feature, over the first 32 observations.
 
-    observations: Array  # how many those are
+    They then stay fixed, since what an agent has learned holds only in the units that it learned
+    in. A feature that first varies later takes its first change as its standard deviation.
+    """
+
+    observations: Array  # how many there have been
     mean: Array
     variance: Array
 
@@ -35,12 +41,14 @@ class Units(NamedTuple):
 
     def add(self, obs: Observation) -> "Units":
         """Welford's update, for an observation of one row or of several."""
-        rows, share = obs.reshape(-1, len(self.mean)), 1 / (self.observations + 1)
+        rows = obs.reshape(-1, len(self.mean))
+        share = jnp.where(self.observations < _FIRST_OBSERVATIONS, 1 / (self.observations + 1), 0)
         # Starting from the first row keeps the variance of a constant feature at exactly 0.
         before = jnp.where(self.observations > 0, self.mean, rows[0])
         mean = before + share * total(rows - before) / len(rows)
         squares = total((rows - before) * (rows - mean)) / len(rows)
-        return Units(self.observations + 1, mean, self.variance + share * (squares - self.variance))
+        variance = self.variance + share * (squares - self.variance)
+        return Units(self.observations + 1, mean, jnp.where(variance > 0, variance, squares))
 
     def standardised(self, obs: Observation) -> Array:
         """The observation's rows in these units. A feature that has never varied is 0."""

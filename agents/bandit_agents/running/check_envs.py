@@ -37,13 +37,13 @@ class EasyProblem(gym.Env[np.ndarray, int]):
 class ShuffledArms(gym.Wrapper[Any, Any, Any, Any]):
     """Each run numbers the arms in its own way, so that no fixed choice can pass for learning.
 
-    An adversary's table keeps its order, since it may be made for that one.
+    A problem may ask to keep its order, as one does whose arms each have a prior.
     """
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         actions: Any = self.action_space
         if seed is not None:  # and so not within a run
-            turn = 0 if self._is_adversarial() else seed % actions.n
+            turn = 0 if self._keeps_order() else seed % actions.n
             self._order = np.roll(np.arange(actions.n), turn)
             self._actions = (self._order + actions.start).tolist()
         self._first = int(actions.start)
@@ -55,8 +55,8 @@ class ShuffledArms(gym.Wrapper[Any, Any, Any, Any]):
         obs, *others = self.env.step(self._actions[action - self._first])
         return obs[self._order] if self._has_rows else obs, *others
 
-    def _is_adversarial(self) -> bool:
-        return getattr(getattr(self.unwrapped, "problem", None), "adversarial", False)
+    def _keeps_order(self) -> bool:
+        return getattr(getattr(self.unwrapped, "problem", None), "order_matters", False)
 
 
 def maker_of(env: Any, options: dict[str, Any]) -> Callable[[], gym.Env[Any, Any]]:

@@ -279,7 +279,7 @@ class Stepper:
             )
         version = header.get("version", 1)  # a pickle of version 1 did not say so
         arrays = older_regressions.migrated(arrays, version) if version < 3 else arrays
-        self._set_up(older_regressions.as_saved(agent, arrays), name, inputs)
+        self._set_up(older_regressions.as_saved(agent, arrays, inputs.spec), name, inputs)
         planner = Planner(self._plans, words)
         self._player, fresh = LatePlayer(planner), planner.state
         if version == 1:

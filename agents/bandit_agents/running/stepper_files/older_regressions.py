@@ -7,6 +7,7 @@ import numpy as np
 
 from bandit_agents.algorithms.lin_ucb import LinUCB
 from bandit_agents.algorithms.linear_thompson import LinearThompson
+from bandit_agents.protocol import Spec, describes_arms
 from bandit_agents.running.batched import Batched
 
 
@@ -45,15 +46,16 @@ def migrated(arrays: dict[str, np.ndarray], version: int) -> dict[str, np.ndarra
     return new
 
 
-def as_saved(agent: Any, arrays: dict[str, np.ndarray]) -> Any:
-    """A linear agent with the kind of regressions that the file holds."""
+def as_saved(agent: Any, arrays: dict[str, np.ndarray], spec: Spec) -> Any:
+    """A linear agent whose newer defaults are turned off, if the file began without them."""
     if type(agent) is Batched:
-        return Batched(as_saved(agent.agent, arrays), agent.size)
+        return Batched(as_saved(agent.agent, arrays, spec), agent.size)
     if type(agent) not in (LinUCB, LinearThompson):
         return agent
     regressions = max((len(array) for name, array in arrays.items() if "root" in name), default=1)
+    was_flattened = regressions > 1 and describes_arms(spec.obs_shape, spec.num_arms)
     return dataclasses.replace(
         agent,
-        standardise=any(name.endswith("first_reward") for name in arrays),
-        shared=False if regressions > 1 else None,
+        standardise=agent.standardise and any(name.endswith("first_reward") for name in arrays),
+        shared=False if was_flattened and agent.shared is None else agent.shared,
     )

@@ -1,0 +1,58 @@
+"""The linear agents: units, trends, and one model for described arms."""
+
+import jax
+import numpy as np
+import pytest
+
+from bandit_agents import LinearThompson, LinUCB, Spec, Stepper
+from bandit_envs.experiments import compare
+
+
+def taught(agent, obs, arms, rewards, num_arms=2):
+    stepper = Stepper(agent, num_arms, obs_shape=np.shape(obs)[1:], seed=0)
+    for row in zip(obs, arms, rewards, strict=True):
+        stepper.update(*row)
+    return stepper
+
+
+@pytest.mark.parametrize("agent", [LinUCB(), LinUCB(0.1), LinearThompson()])
+def test_a_feature_that_only_rises(agent):
+    x, arms = np.linspace(0, 100, 2000), np.arange(2000) % 2
+    stepper = taught(agent, x[:, None], arms, np.where(arms, 0.5, x / 100))
+    assert [stepper.act([at]) for at in (5, 35, 65, 95)] == [1, 1, 0, 0]
+
+
+def test_a_category_that_first_comes_late():
+    late, arms = np.arange(1000) >= 500, np.arange(1000) % 2
+    stepper = taught(LinUCB(), np.c_[late, np.ones(1000)], arms, arms == late)
+    assert [stepper.act([at, 1]) for at in (0, 1)] == [0, 1]
+
+
+@pytest.mark.parametrize("agent", [LinUCB(), LinUCB(1, ridge=3)])
+def test_the_units_of_the_features_change_no_belief(agent):
+    rng = np.random.default_rng(0)
+    x, arms, rewards = rng.normal(size=(200, 3)), rng.integers(2, size=200), rng.random(200)
+    beliefs = []
+    for obs in (x, x * [1e-4, 1, 1e6] + [0, 50, 0]):
+        stepper = taught(agent, obs, arms, rewards)
+        beliefs.append(np.array(agent.belief(stepper.state, np.float32(obs[0]))["bound"]))
+    assert beliefs[0] == pytest.approx(beliefs[1], 1e-3)
+
+
+def test_the_shared_model_is_the_textbooks():
+    rng = np.random.default_rng(0)
+    obs, arms, rewards = rng.normal(size=(50, 4, 3)), rng.integers(4, size=50), rng.normal(size=50)
+    agent = LinUCB(0.7, standardise=False)
+    bounds = agent.belief(taught(agent, obs, arms, rewards, 4).state, np.float32(obs[0]))["bound"]
+    x = obs[np.arange(50), arms]
+    inverse = np.linalg.inv(np.eye(3) + x.T @ x)
+    widths = np.sqrt(np.diag(obs[0] @ inverse @ obs[0].T))
+    assert bounds == pytest.approx(obs[0] @ inverse @ x.T @ rewards + 0.7 * widths, 1e-4)
+
+
+def test_sharing_pays_on_described_arms():
+    agents = {"shared": LinUCB(), "sampled": LinearThompson(), "flat": LinUCB(shared=False)}
+    regret = compare("LinearBandit-v0", agents, runs=16, horizon=1000).summary().regret
+    assert max(regret["shared"], regret["sampled"]) < regret["flat"] / 5
+    with pytest.raises(ValueError, match="shared=True needs"):
+        LinUCB(shared=True).init(jax.random.key(0), Spec(3, 10, (4,)))
