@@ -1,6 +1,7 @@
 from . import ops as ops
 from .algorithms.ab_test import ABTest as ABTest
 from .algorithms.adaptive_gittins import AdaptiveGittins as AdaptiveGittins
+from .algorithms.contextual_gittins import ContextualGittins as ContextualGittins
 from .algorithms.decayed_epsilon_greedy import DecayedEpsilonGreedy as DecayedEpsilonGreedy
 from .algorithms.discounted_ucb import DiscountedUCB as DiscountedUCB
 from .algorithms.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
@@ -12,6 +13,7 @@ from .algorithms.greedy import Greedy as Greedy
 from .algorithms.kl_ucb import KLUCB as KLUCB
 from .algorithms.lin_ucb import LinUCB as LinUCB
 from .algorithms.linear_thompson import LinearThompson as LinearThompson
+from .algorithms.revenue_gittins import RevenueGittins as RevenueGittins
 from .algorithms.sequential_halving import SequentialHalving as SequentialHalving
 from .algorithms.sliding_window_ucb import SlidingWindowUCB as SlidingWindowUCB
 from .algorithms.softmax import Softmax as Softmax

@@ -12,6 +12,8 @@ AGENTS: dict[str, type] = {
     "thompson": agents.ThompsonSampling,
     "gittins": agents.Gittins,
     "adaptive-gittins": agents.AdaptiveGittins,
+    "contextual-gittins": agents.ContextualGittins,
+    "revenue-gittins": agents.RevenueGittins,
     "ab-test": agents.ABTest,
     "kl-ucb": agents.KLUCB,
     "ucb1-tuned": agents.UCB1Tuned,

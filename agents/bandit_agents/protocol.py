@@ -60,6 +60,9 @@ class Agent(Protocol):
     - ``needs_propensity = True`` gives ``update`` a fifth argument where rewards come late: the
       probability with which the arm was chosen, from ``probabilities``.
     - ``needs_horizon = True`` makes `Stepper` insist on a horizon.
+    - ``arms_may_change = True`` allows `Stepper.add_arm` and `Stepper.remove_arm`. Whatever the
+      state holds of the arms must be in arrays with an entry for each, and no arm's number.
+      ``note_new_arm(state)`` may then adjust the state, in which the new arm comes last.
     - ``for_other_rewards = "Name"`` refuses rewards outside 0 to 1, and suggests that agent.
     """
 

@@ -18,6 +18,7 @@ from bandit_envs.cli.evaluate import evaluate
 from bandit_envs.cli.grade import grade
 from bandit_envs.cli.listing import list_all
 from bandit_envs.cli.output import note
+from bandit_envs.cli.score import score
 from bandit_envs.cli.watch import watch
 
 app = typer.Typer(
@@ -29,6 +30,7 @@ app = typer.Typer(
 )
 app.command()(compare)
 app.command()(watch)
+app.command()(score)
 app.command()(advise)
 app.command()(evaluate)
 app.command()(check)

@@ -65,16 +65,21 @@ def load(
 ) -> tuple["Environment", list[Any] | None]:
     """Load the environment and the agents, and check that no output replaces a file of theirs."""
     from bandit_envs.simulation.environments import environment_of
-    from bandit_envs.simulation.loading import load_agent
 
     environment = environment_of(env, dict(options), horizon)
     if environment.problem and environment.problem.report:
         output.note(environment.problem.report)
-    agents = [load_agent(text) for text in agent_texts] if agent_texts else None
-
-    # Any option of the environment, and any setting of an agent, may name a file to read.
-    settings = [value for text in agent_texts or [] for value in re.findall(r"=([^,]+)", text)]
     inputs = [value for value in options.values() if isinstance(value, str | Path)]
-    inputs += [value.strip("()'\" ") for value in settings]
-    output.check_nothing_is_replaced(outputs, inputs)
-    return environment, agents
+    return environment, load_agents(agent_texts or [], outputs, inputs) or None
+
+
+def load_agents(
+    texts: list[str], outputs: Sequence[Path | None], inputs: Sequence[str | Path] = ()
+) -> list[Any]:
+    """Load agents, and check that no output replaces an input, or a file that a setting names."""
+    from bandit_envs.simulation.loading import load_agent
+
+    agents = [load_agent(text) for text in texts]
+    settings = [value.strip("()'\" ") for text in texts for value in re.findall(r"=([^,]+)", text)]
+    output.check_nothing_is_replaced(outputs, [*inputs, *settings])
+    return agents

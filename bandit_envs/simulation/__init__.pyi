@@ -4,6 +4,8 @@ from .results import Results as Results
 from .results import load as load
 from .rollouts import Trajectory as Trajectory
 from .rollouts import rollout as rollout
+from .scoring import Scorecard as Scorecard
+from .scoring import score as score
 from .sweeps import Sweep as Sweep
 from .sweeps import sweep as sweep
 from .watching import Film as Film

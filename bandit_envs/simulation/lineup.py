@@ -12,6 +12,10 @@ from bandit_envs.problems import Problem
 from bandit_envs.simulation.traits import pulls_matter
 
 _MOST_FEATURES = 100  # for the linear agents, whose work grows with their square
+_FOR_SPECIAL_PROBLEMS = (
+    *(agents.ContextualGittins, agents.LinUCB, agents.LinearThompson),
+    *(agents.AdaptiveGittins, agents.SlidingWindowUCB, agents.RevenueGittins),
+)
 
 
 def default_agents(
@@ -24,15 +28,12 @@ def default_agents(
         return [agents.SequentialHalving(), *top_two, thompson, agents.ABTest(explore_fraction=1)]
     if problem and problem.adversarial:
         return [agents.Exp3(), agents.UCB1(), thompson, agents.Random()]
+    linear: list[agents.Agent] = [agents.LinUCB(), agents.LinearThompson()]
+    with_features = [agents.ContextualGittins(), *linear] if clicks else linear
     if problem.contextual if problem else 1 < math.prod(spec.obs_shape) <= _MOST_FEATURES:
-        return [agents.LinUCB(), agents.LinearThompson(), agents.EpsilonGreedy(), thompson]
-    if (
-        problem
-        and describes_arms(spec.obs_shape, spec.num_arms)
-        and spec.obs_shape[1] <= _MOST_FEATURES
-    ):
-        blind = agents.Gittins() if clicks else agents.UCB1()
-        return [agents.LinUCB(), agents.LinearThompson(), blind, thompson]
+        return [*with_features, agents.EpsilonGreedy(), thompson]
+    if describes_arms(spec.obs_shape, spec.num_arms) and spec.obs_shape[1] <= _MOST_FEATURES:
+        return [*with_features, agents.Gittins() if clicks else agents.UCB1(), thompson]
     if problem and (problem.changing or pulls_matter(problem)):
         return [
             *([agents.AdaptiveGittins()] if clicks else []),
@@ -43,13 +44,15 @@ def default_agents(
             agents.UCB1(),
             thompson,
         ]
+    are_amounts = spec.reward_range is not None and spec.reward_range[0] == 0
+    for_other_rewards = agents.RevenueGittins() if are_amounts else agents.GradientBandit()
     return [
         agents.EpsilonGreedy(),
         agents.DecayedEpsilonGreedy(),
         agents.Softmax(),
         agents.UCB1(),
         thompson,
-        agents.Gittins() if clicks else agents.GradientBandit(),
+        agents.Gittins() if clicks else for_other_rewards,
         agents.ABTest(),
     ]
 
@@ -59,9 +62,9 @@ def agents_to_watch(spec: agents.Spec, problem: Problem | None) -> list[agents.A
     lineup = default_agents(spec, problem)
     if problem and problem.adversarial:
         return lineup[:3]
-    kinds = (agents.LinUCB, agents.LinearThompson, agents.AdaptiveGittins, agents.SlidingWindowUCB)
-    special: list[agents.Agent] = [agent for agent in lineup if isinstance(agent, kinds)]
-    return [*(special or [agents.EpsilonGreedy(), agents.UCB1()]), _thompson(spec)]
+    special = [agent for agent in lineup if isinstance(agent, _FOR_SPECIAL_PROBLEMS)]
+    first, second, *_ = *special, agents.EpsilonGreedy(), agents.UCB1()
+    return [first, second, _thompson(spec)]
 
 
 def _thompson(spec: agents.Spec) -> agents.Agent:

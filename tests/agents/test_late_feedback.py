@@ -222,3 +222,11 @@ def test_an_ab_test_takes_each_arms_share_from_a_log_that_is_grouped_by_arm():
     stepper.learn([2] * 1000, [1] * 1000)
     assert stepper.state.counts.pulls.tolist() == [334, 333, 333]
     assert stepper.probabilities().tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("agent", [agents.Exp3(0.05), agents.GradientBandit()])
+def test_an_uneven_log_with_no_propensities_teaches_the_better_arm(agent):
+    rng = np.random.default_rng(0)
+    arms = (rng.random(20_000) < 0.1).astype(int)
+    (stepper := Stepper(agent, 2)).learn(arms, rng.random(20_000) < np.array([0.3, 0.6])[arms])
+    assert stepper.probabilities()[1] > 0.9

@@ -1,5 +1,7 @@
 """The linear agents: units, trends, and one model for described arms."""
 
+from pathlib import Path
+
 import jax
 import numpy as np
 import pytest
@@ -56,3 +58,34 @@ def test_sharing_pays_on_described_arms():
     assert max(regret["shared"], regret["sampled"]) < regret["flat"] / 5
     with pytest.raises(ValueError, match="shared=True needs"):
         LinUCB(shared=True).init(jax.random.key(0), Spec(3, 10, (4,)))
+
+
+def test_timestamps_that_float32_would_blur_are_refused():
+    stepper = Stepper(LinUCB(), 2, obs_shape=(2,))
+    stepper.act([1.8e9 + 5, 1])
+    with pytest.raises(ValueError, match="Subtract a constant"):
+        stepper.act([1.8e9 + 55, 1])
+    with pytest.raises(ValueError, match="Subtract a constant"):
+        stepper.learn([0, 1], [0, 1], [[1.8e9, 1], [1.8e9 + 60, 1]])
+    stepper.learn([0, 1], [0, 1], [[1.8e9, 1], [1.8e9 + 86_401, 1]])  # a day keeps its hours
+
+
+def test_a_large_state_outlives_the_steps_that_follow():
+    stepper, x = Stepper(LinUCB(), 4, obs_shape=(60,)), np.ones(60, np.float32)
+    before = stepper.state
+    for _ in range(3):
+        stepper.update(x, stepper.act(x), 1.0)
+        stepper.act(x)
+    assert (before.inner.units.observations, stepper.state.inner.units.observations) == (0, 3)
+
+
+@pytest.mark.parametrize("agent", [LinUCB(), LinUCB(0.5)], ids=["default", "alpha"])
+def test_version_1_goes_on_with_its_own_kind_of_regression(agent, tmp_path):
+    """These flattened the rows of three arms, and the one with alpha had no intercept."""
+    name = "described.npz" if agent.alpha is None else "described_with_alpha.npz"
+    Stepper.load(Path(__file__).parent / "steppers_version_1" / name, agent).save(tmp_path / "new")
+    stepper = Stepper.load(tmp_path / "new", agent)
+    choices = [stepper.probabilities(obs).argmax() for obs in np.eye(6).reshape(6, 3, 2)]
+    assert (
+        choices == [[0, 0, 1, 2, 2, 1], [0, 0, 1, 1, 2, 1]][agent.alpha is None]
+    )  # as version 1 chose

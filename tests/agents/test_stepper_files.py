@@ -28,7 +28,10 @@ def make(name):
 def with_a_past(name):
     """It has learned from 60 pulls, and awaits the rewards of five. The samples are these."""
     stepper, rng = Stepper(make(name), 3, 500, seed=0, obs_shape=(2,)), np.random.RandomState(0)
-    stepper.learn(rng.randint(3, size=60), rng.rand(60) < 0.4, rng.rand(60, 2))
+    for arm, click, obs in zip(
+        rng.randint(3, size=60), rng.rand(60) < 0.4, rng.rand(60, 2), strict=True
+    ):
+        stepper.update(obs, arm, click)
     return stepper, [(obs, stepper.act(obs)) for obs in rng.rand(5, 2)]
 
 
@@ -65,6 +68,10 @@ def test_the_samples_still_open(name):
         saved = Stepper.load(sample, make(name))
         if name.startswith("lin") and sample.parent.name[-1] in "12":
             check_older_regressions(saved)
+        elif name == "adaptive-gittins" and sample.parent.name[-1] in "12":
+            counts = with_a_past(name)[0].state.clicks.value
+            np.testing.assert_allclose(saved.state.clicks.value, counts, 1e-3)
+            np.testing.assert_allclose(saved.state.together.clicks.value, counts, 1e-3)
         else:
             check_is_like_a_new_one(saved, name)
 

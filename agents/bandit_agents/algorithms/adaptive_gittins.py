@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -9,11 +10,14 @@ from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.change_test import ChangeTest
 from bandit_agents.estimates.index import indices, known_horizon, steps_left
 from bandit_agents.estimates.sums import Sum
+from bandit_agents.estimates.together import Together
 from bandit_agents.ops import best_arm, one_hot, total, value_at
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
 from bandit_agents.settings import Settings
 
 _ODDS_RATIO = 1.6  # the size of change that the two tests look for
+#: The log-odds that the rates move together start here, and stay within the limit.
+FIRST_EVIDENCE, _MOST_EVIDENCE = -0.7, 8.0
 
 
 class State(NamedTuple):
@@ -26,6 +30,8 @@ class State(NamedTuple):
     all_clicks: Sum  # of all arms, from the start
     step: Array  # t, the number of the coming pull, from 1
     horizon: Array  # 0 if it is not known
+    together: Together  # the counts if all rates move together
+    evidence: Array  # the log-odds that they do
 
     @property
     def rarer_outcomes(self) -> Array:
@@ -40,15 +46,18 @@ class State(NamedTuple):
         return 1 + self.clicks.value, usual_misses + self.misses.value
 
     @property
-    def fading(self) -> Array:
+    def posterior_together(self) -> tuple[Array, Array, Array]:
+        return self.together.posterior(self.clicks.value, self.misses.value)
+
+    def fading(self, changes: Array | int) -> Array:
         """The share of each count that a step takes away: 1.5 over the steps between changes.
 
-        Before any is found, it reckons with one in the run, or with no horizon in eight times the
-        steps so far.
+        It reckons with one more change in the run than those found, or with no horizon in eight
+        times the steps so far.
         """
         step = self.step.astype(jnp.float32)
         run = jnp.where(self.step <= self.horizon, self.horizon, 8 * step)
-        return 1.5 * (1 / (run + 50) + self.changes / (step + 50))
+        return 1.5 * (1 / (run + 50) + changes / (step + 50))
 
 
 class AdaptiveGittins(Settings):
@@ -60,10 +69,15 @@ class AdaptiveGittins(Settings):
     - Counts fade, so that it looks again at arms that may have improved unseen. They fade slowly
       at first, and faster with each change that is found.
 
+    There is no need to forget if all rates have moved `Together`, as from day to night. So it keeps
+    a second set of counts for that case, and weighs the two indices by how well each set has
+    predicted the clicks.
+
     The algorithm is our own. Its constants were chosen on families of random problems.
     """
 
     for_other_rewards = "DiscountedUCB"
+    arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> State:
         require_unit_rewards(self, spec.reward_range)
@@ -78,6 +92,8 @@ class AdaptiveGittins(Settings):
             all_clicks=Sum.start(0, spec),
             step=jnp.int32(1),
             horizon=known_horizon(spec),
+            together=Together.start(spec),
+            evidence=jnp.float32(FIRST_EVIDENCE),
         )
 
     def indices(self, state: State) -> Array:
@@ -85,7 +101,10 @@ class AdaptiveGittins(Settings):
         step = state.step + total(state.pending)
         until_change = (2 * step.astype(jnp.float32) + 2_000) / (1 + 6 * state.changes)
         steps = jnp.minimum(until_change, steps_left(step, state.horizon))
-        return indices(*state.posterior, state.pending, steps)
+        afresh = indices(*state.posterior, state.pending, steps)
+        a, b, _ = state.posterior_together
+        together = indices(a, b, state.pending, steps_left(step, state.horizon))
+        return afresh + jax.nn.sigmoid(state.evidence) * (together - afresh)
 
     def act(self, key: Key, state: State, obs: Observation) -> Arm:
         return best_arm(key, self.indices(state))
@@ -103,10 +122,15 @@ class AdaptiveGittins(Settings):
         rose, changed = rise.evidence > needed, jnp.maximum(rise.evidence, fall.evidence) > needed
 
         def next_count(old: Sum, new: Array, since_rise: Array, since_fall: Array) -> Sum:
-            faded = old.plus(one_hot(arm, len(a), new) - state.fading * old.value)
+            faded = old.plus(one_hot(arm, len(a), new) - state.fading(state.changes) * old.value)
             return faded.replaced_if(changed, jnp.where(rose, since_rise, since_fall))
 
+        a, b, level = state.posterior_together
+        rate_together = value_at(a / (a + b), arm)
+        log_ratio = _log_likelihood(reward, rate_together) - _log_likelihood(reward, rate)
         return state._replace(
+            together=state.together.add(arm, reward, level, state.fading(changes=0)),
+            evidence=jnp.clip(state.evidence + log_ratio, -_MOST_EVIDENCE, _MOST_EVIDENCE),
             clicks=next_count(state.clicks, reward, rise.clicks, fall.clicks),
             misses=next_count(state.misses, 1 - reward, rise.misses, fall.misses),
             rise=rise.restarted_if(changed),
@@ -118,3 +142,7 @@ class AdaptiveGittins(Settings):
 
     def belief(self, state: State, obs: Observation) -> Belief:
         return {"beta": state.posterior, "index": self.indices(state)}
+
+
+def _log_likelihood(reward: Reward, rate: Array) -> Array:
+    return jnp.log(jnp.maximum(reward * rate + (1 - reward) * (1 - rate), 1e-9))

@@ -34,6 +34,7 @@ class DiscountedUCB(Settings):
 
     discount: float | None = follows_the_data(fraction, textbook=0.998)
     c: float | Automatic = follows_the_data(not_negative, textbook=math.sqrt(0.5))
+    arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> State:
         zeros = Sum.start(jnp.zeros(spec.num_arms), spec)

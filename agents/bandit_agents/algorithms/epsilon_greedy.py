@@ -29,6 +29,7 @@ class EpsilonGreedy(Settings):
     initial_value: float | Automatic = follows_the_data(finite, textbook=1.0)
     step_size: float | None = fraction(None)
     ties: str = one_of("random", "first")
+    arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> Counts:
         return Counts.start(spec)

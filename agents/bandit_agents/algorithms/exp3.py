@@ -30,6 +30,7 @@ class Exp3(Settings):
     gamma: float | None = fraction(None)
     for_other_rewards = "GradientBandit"
     needs_propensity = True
+    arms_may_change = True
 
     @property
     def needs_horizon(self) -> bool:
@@ -62,3 +63,7 @@ class Exp3(Settings):
         p = value_at(self.probabilities(state, obs), arm) if propensity is None else propensity
         estimate = reward / p  # with 0 for the other arms, this is unbiased for each
         return State(state.log_weights.plus_at(arm, state.gamma * estimate / arms), state.gamma)
+
+    def note_new_arm(self, state: State) -> State:
+        """A new arm starts level with the leader, or it would hardly ever be played."""
+        return state._replace(log_weights=state.log_weights.with_last_as_largest())

@@ -27,6 +27,7 @@ class GaussianThompson(Settings):
     prior_mean: float | None = follows_the_data(finite, textbook=0.0)
     prior_std: float | Automatic = follows_the_data(positive, textbook=1.0)
     noise: float | Automatic = follows_the_data(positive, textbook=1.0)
+    arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> Counts:
         return Counts.start(spec)

@@ -20,8 +20,15 @@ class State(NamedTuple):
 
     @property
     def posterior(self) -> tuple[Array, Array]:
-        """Each arm's Beta(a, b), from a uniform prior."""
-        return 1 + self.counts.sums, 1 + self.counts.misses
+        """Each arm's Beta(a, b). The prior is uniform, unless most pulls are clicks.
+
+        It is then one miss, and the clicks that go with one on a usual arm. A uniform prior would
+        make every untried arm look poor beside the first one that was tried.
+        """
+        counts = self.counts
+        weights = 1 / (counts.pulls + 20)  # so that the arm played most does not count most
+        clicks, misses = total(weights * counts.sums), total(weights * counts.misses)
+        return jnp.maximum((clicks + 0.05) / (misses + 0.05), 1) + counts.sums, 1 + counts.misses
 
 
 class Gittins(Settings):
@@ -36,6 +43,7 @@ class Gittins(Settings):
     """
 
     for_other_rewards = "GaussianThompson"
+    arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> State:
         require_unit_rewards(self, spec.reward_range)

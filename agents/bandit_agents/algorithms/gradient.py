@@ -33,6 +33,7 @@ class GradientBandit(Settings):
     step_size: float | Automatic = follows_the_data(positive, textbook=0.1)
     baseline: bool = one_of(True, False)
     needs_propensity = True
+    arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> State:
         preferences = Sum.start(jnp.zeros(spec.num_arms), spec)
@@ -60,3 +61,7 @@ class GradientBandit(Settings):
             advantage *= value_at(policy, arm) / propensity
         gradient = advantage * (one_hot(arm, len(policy)) - policy)
         return State(state.preferences.plus(self.step_size * gradient), rewards, steps)
+
+    def note_new_arm(self, state: State) -> State:
+        """A new arm starts level with the leader, or it would hardly ever be played."""
+        return state._replace(preferences=state.preferences.with_last_as_largest())

@@ -20,6 +20,7 @@ class KLUCB(Settings):
 
     c: float = not_negative(0.0)
     for_other_rewards = "UCB1"
+    arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> Counts:
         require_unit_rewards(self, spec.reward_range)

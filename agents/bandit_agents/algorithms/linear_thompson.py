@@ -28,6 +28,7 @@ class LinearThompson(Settings):
     ridge: float | None = follows_the_data(positive, textbook=1.0)
     shared: bool | None = one_of(None, True, False)
     standardise: bool = one_of(True, False, textbook=False)
+    arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> Regressions:
         return Regressions.start(spec, self.ridge, self.shared, self.standardise)

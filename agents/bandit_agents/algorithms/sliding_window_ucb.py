@@ -38,6 +38,7 @@ class SlidingWindowUCB(Settings):
     window: float | None = follows_the_data(count, textbook=1000, most=2**20)
     c: float | Automatic = follows_the_data(not_negative, textbook=math.sqrt(0.5))
     history_size: int | None = eqx.field(init=False, static=True, repr=False)
+    arms_may_change = True
 
     def __post_init__(self) -> None:
         self.__check_init__()

@@ -24,6 +24,7 @@ class Softmax(Settings):
     _: KW_ONLY
     initial_value: float | Automatic = follows_the_data(finite, textbook=1.0)
     step_size: float | None = fraction(None)
+    arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> Counts:
         return Counts.start(spec)

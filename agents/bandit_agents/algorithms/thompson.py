@@ -23,6 +23,7 @@ class ThompsonSampling(Settings):
     alpha: Any = positive_for_each_arm(1.0)
     beta: Any = positive_for_each_arm(1.0)
     for_other_rewards = "GaussianThompson"
+    arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> Counts:
         require_unit_rewards(self, spec.reward_range)

@@ -23,6 +23,7 @@ class TopTwoThompson(Settings):
 
     leader_share: float = probability(0.5)
     for_other_rewards = "SequentialHalving"
+    arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> Counts:
         require_unit_rewards(self, spec.reward_range)

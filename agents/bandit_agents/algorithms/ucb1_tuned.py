@@ -26,6 +26,7 @@ class UCB1Tuned(Settings):
     """
 
     for_other_rewards = "UCB1"
+    arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> State:
         require_unit_rewards(self, spec.reward_range)

@@ -14,6 +14,8 @@ class Random(Settings):
     Its state is those probabilities, and it learns nothing.
     """
 
+    arms_may_change = True
+
     def init(self, key: Key, spec: Spec) -> Array:
         return jnp.full(spec.num_arms, 1 / spec.num_arms, jnp.float32)
 

@@ -35,6 +35,12 @@ class History(NamedTuple):
         entries = lax.dynamic_update_index_in_dim(self.entries, entry, slot, 0)
         return History(entries, self.length + 1)
 
+    def renumbered(self, kept: list[int], num_arms: int) -> "History":
+        """The history once only the ``kept`` arms are left. The others' pulls become no pulls."""
+        numbers = jnp.full(num_arms + 1, _NO_ARM).at[jnp.array(kept)].set(jnp.arange(len(kept)))
+        arms = numbers[self.entries[:, 0].astype(jnp.int32)]  # no arm, -1, finds the spare entry
+        return self._replace(entries=self.entries.at[:, 0].set(arms))
+
     def ago(self, steps: Array | float) -> tuple[Arm, Reward]:
         """Return the arm and reward ``steps`` before the latest pull. Arm -1 means no pull."""
         slot = (self.length - 1 - jnp.asarray(steps).astype(jnp.int32)) % len(self.entries)

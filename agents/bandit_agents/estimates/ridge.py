@@ -1,8 +1,7 @@
 """Ridge regressions from the observation to the reward, updated one pull at a time.
 
-A regression with features X and rewards r has A = ridge * I + XᵀX and weights A⁻¹ Xᵀ r. Updating
-A⁻¹ itself loses its positive definiteness in float32. So this keeps a square root S with
-SᵀS = A⁻¹ (Potter's update): a variance xᵀ A⁻¹ x is then the sum of squares ‖S x‖².
+A regression with features X and rewards r has A = ridge * I + XᵀX and weights A⁻¹ Xᵀ r. In place
+of A⁻¹ it keeps a square root S, as `kalman` explains.
 """
 
 from typing import NamedTuple
@@ -11,8 +10,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from bandit_agents.estimates.features import Units, shape_of_rows
+from bandit_agents.estimates.kalman import kalman_step
 from bandit_agents.estimates.sums import Sum
-from bandit_agents.ops import dot, matmul, total, value_at
+from bandit_agents.ops import add_at, dot, matmul, total, value_at
 from bandit_agents.protocol import Arm, Observation, Reward, Spec
 
 #: The constant feature that gives an intercept. It is large, so that the ridge penalty hardly
@@ -24,7 +24,7 @@ class Regressions(NamedTuple):
     """A regression for each arm on the whole observation, or one for all arms on each one's row."""
 
     weights: Sum  # θ: [regressions, features]
-    root: Sum  # S: [regressions, features, features]
+    root: Array  # S: [regressions, features, features]
     units: Units | None  # None if the features are taken as they are
     first_reward: Array | None  # with units, rewards are measured from this. It is NaN until known
 
@@ -43,7 +43,9 @@ class Regressions(NamedTuple):
         count, size = spec.num_arms if rows == 1 else 1, features + standardise
         return cls(
             weights=Sum.start(jnp.zeros((count, size)), spec),
-            root=Sum.start(jnp.tile(jnp.eye(size) / jnp.sqrt(ridge), (count, 1, 1)), spec),
+            root=jnp.tile(
+                jnp.eye(size, dtype=jnp.float32) / jnp.float32(ridge) ** 0.5, (count, 1, 1)
+            ),
             units=Units.start(features) if standardise else None,
             first_reward=jnp.float32(jnp.nan) if standardise else None,
         )
@@ -57,9 +59,9 @@ class Regressions(NamedTuple):
         """Return each arm's estimate xᵀθ, from `reward_origin`, and its width sqrt(xᵀ A⁻¹ x)."""
         rows = self._features(obs)
         if len(rows) == 1:
-            whitened = matmul(self.root.value, rows[0])
+            whitened = matmul(self.root, rows[0])
         else:
-            whitened = matmul(rows, self.root.value[0].T)
+            whitened = matmul(rows, self.root[0].T)
         return dot(self.weights.value, rows), jnp.sqrt(dot(whitened, whitened))
 
     def add(self, obs: Observation, arm: Arm, reward: Reward) -> "Regressions":
@@ -81,15 +83,9 @@ class Regressions(NamedTuple):
         self, index: Array, x: Array, pulls: Array | float, error: Array | float
     ) -> "Regressions":
         """Add pulls to one regression. Each has a reward ``error`` above its estimate."""
-        root = value_at(self.root.value, index)
-        whitened = matmul(root, x)
-        direction = matmul(whitened, root)  # A⁻¹ x
-        variance = 1 + pulls * matmul(whitened, whitened)
-        shrinking = pulls / (variance + jnp.sqrt(variance))
-        return self._replace(
-            weights=self.weights.plus_at(index, direction * (pulls * error / variance)),
-            root=self.root.plus_at(index, -jnp.outer(whitened, shrinking * direction)),
-        )
+        gain, change = kalman_step(value_at(self.root, index), x, pulls)
+        weights, root = self.weights.plus_at(index, gain * error), add_at(self.root, index, change)
+        return self._replace(weights=weights, root=root)
 
     def _regression_and_features(self, obs: Observation, arm: Arm) -> tuple[Array, Array]:
         rows = self._features(obs)

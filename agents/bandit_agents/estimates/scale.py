@@ -69,6 +69,7 @@ class _Scaling(NamedTuple):
     def wrap(self, cls: _Class) -> _Class:
         wrappers = {"init": self.init, "update": self.update, "note_pulls": self.note_pulls}
         wrappers |= {"act": self.act, "probabilities": self.read, "belief": self.read}
+        wrappers |= {"note_new_arm": self.note_new_arm}
         for name, wrapper in wrappers.items():
             if hasattr(cls, name):
                 setattr(cls, name, _wrapped(getattr(cls, name), wrapper))
@@ -102,6 +103,10 @@ class _Scaling(NamedTuple):
     ) -> Any:
         inner, scale = _parts(state)
         return _joined(method(self.filled_in(agent, scale), inner, obs, pending), scale)
+
+    def note_new_arm(self, method: Any, agent: Any, state: Any) -> Any:
+        inner, scale = _parts(state)
+        return _joined(method(agent, inner), scale)
 
     def update(
         self,

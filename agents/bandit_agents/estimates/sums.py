@@ -45,6 +45,10 @@ class Sum(NamedTuple):
             return Sum(add_at(self.value, arm, term), None)
         return changed_at(self, arm, lambda own: own.plus(term))
 
+    def with_last_as_largest(self) -> "Sum":
+        """Raise the last arm's sum to the largest of the others."""
+        return self._replace(value=self.value.at[-1].set(self.value[:-1].max()))
+
     def replaced_if(self, condition: Array, value: Array) -> "Sum":
         rounding = None if self.rounding is None else jnp.where(condition, 0, self.rounding)
         return Sum(jnp.where(condition, value, self.value), rounding)

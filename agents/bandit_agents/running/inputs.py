@@ -1,27 +1,35 @@
 """Checking what a user hands to a `Stepper`, and turning it into what the agent takes."""
 
+import dataclasses
+import functools
 import math
 import reprlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from bandit_agents.errors import AgentError
-from bandit_agents.protocol import MAX_ARMS, NO_HORIZON, Agent, Spec
+from bandit_agents.protocol import MAX_ARMS, NO_HORIZON, Agent, Spec, describes_arms
 from bandit_agents.running import spaces
 
 FLOAT32 = np.dtype(np.float32)
 LARGEST = float(np.finfo(np.float32).max)
+_WHOLE_NUMBERS_END = 2**24  # above this, float32 skips whole numbers
 _FEWEST_ROWS = 20  # fewer may well be sorted by chance
 
 
 @dataclass(frozen=True)
 class Inputs:
-    spec: Spec
+    """The agent's arms are the actions that have not been removed, counted from 0."""
+
+    spec: Spec  # as the agent has it
     observation_space: gym.Space[Any]
     first_action: int
+    removed: tuple[int, ...] = ()  # actions
+    #: The lowest and highest values of the features, from observations with very large ones.
+    _extremes: list[np.ndarray] = field(default_factory=list, compare=False)
 
     @classmethod
     def of(cls, env: Any, horizon: int | None, agent: Any, name: str) -> "Inputs":
@@ -41,33 +49,99 @@ class Inputs:
         )
         return cls(spec, env.observation_space, int(actions.start))
 
+    @functools.cached_property
+    def all_actions(self) -> range:
+        return range(self.first_action, self.first_action + self.spec.num_arms + len(self.removed))
+
+    @functools.cached_property
+    def actions(self) -> list[int]:
+        """The action of each of the agent's arms."""
+        removed = set(self.removed)
+        return [action for action in self.all_actions if action not in removed]
+
+    @functools.cached_property
+    def places(self) -> np.ndarray:
+        """For each of the agent's arms, its place among all actions."""
+        return np.array(self.actions) - self.first_action
+
+    @functools.cached_property
+    def _arm_at_place(self) -> np.ndarray:
+        arms = np.full(len(self.all_actions), -1, np.int32)
+        arms[self.places] = np.arange(self.spec.num_arms)
+        return arms
+
+    @functools.cached_property
+    def has_rows(self) -> bool:
+        return describes_arms(self.spec.obs_shape, self.spec.num_arms)
+
+    @functools.cached_property
+    def obs_shape(self) -> tuple[int, ...]:
+        """The shape of the user's observations. One that describes the arms keeps all its rows."""
+        return (
+            (len(self.all_actions), self.spec.obs_shape[1])
+            if self.has_rows
+            else self.spec.obs_shape
+        )
+
+    def with_arms(self, num_arms: int, removed: tuple[int, ...]) -> "Inputs":
+        if not 1 <= num_arms <= MAX_ARMS:
+            raise ValueError(f"A Stepper must have from 1 to {MAX_ARMS:,} arms.")
+        obs_shape = (num_arms, self.spec.obs_shape[1]) if self.has_rows else self.spec.obs_shape
+        spec = dataclasses.replace(self.spec, num_arms=num_arms, obs_shape=obs_shape)
+        return dataclasses.replace(self, spec=spec, removed=removed)
+
     def is_ready(self, obs: np.ndarray) -> bool:
         """Whether the agent can take this float32 array as it is."""
-        fits = type(self.observation_space) is gym.spaces.Box and obs.shape == self.spec.obs_shape
-        return fits and all_finite(obs)
+        is_box = type(self.observation_space) is gym.spaces.Box
+        return is_box and self.obs_shape == self.spec.obs_shape and all_finite(obs)
 
     def observation(self, obs: Any) -> np.ndarray:
-        array = _finite("The observation", spaces.as_array(self.observation_space, obs))
-        if array.size != math.prod(self.spec.obs_shape):
+        is_box = isinstance(self.observation_space, gym.spaces.Box)
+        array = np.asarray(
+            obs if is_box else gym.spaces.flatten(self.observation_space, obs), float
+        )
+        if array.size != math.prod(self.obs_shape):
             raise ValueError(
                 f"The observation has shape {array.shape}, but the agent was started for "
-                f"{self.spec.obs_shape}. Give Stepper the env, or obs_shape={array.shape}."
+                f"{self.obs_shape}. Give Stepper the env, or obs_shape={array.shape}."
             )
-        return array.reshape(self.spec.obs_shape)
+        return self._for_agent("The observation", array.reshape(1, *self.obs_shape))[0]
+
+    def _for_agent(self, what: str, observations: np.ndarray) -> np.ndarray:
+        """Convert observations to float32, and drop the rows of arms that were removed."""
+        if not np.abs(observations).max() < _WHOLE_NUMBERS_END:
+            self._require_sharp(
+                _finite(what, observations).reshape(-1, (self.obs_shape or (1,))[-1])
+            )
+        kept = observations[:, self.places] if self.has_rows and self.removed else observations
+        return kept.astype(np.float32)
+
+    def _require_sharp(self, rows: np.ndarray) -> None:
+        """Refuse a feature whose values are so large and so close that float32 blurs them."""
+        seen = np.vstack([rows, *self._extremes])
+        lowest, highest = seen.min(axis=0), seen.max(axis=0)
+        step = np.spacing(np.abs(highest).astype(np.float32))
+        is_blurred = (step > 1) & (highest - lowest >= 1) & (highest - lowest < 100 * step)
+        for feature in np.flatnonzero(is_blurred & (seen != seen.astype(np.float32)).any(axis=0)):
+            raise ValueError(
+                f"Feature {feature} of the observations has values near {highest[feature]:,.0f}. "
+                f"Agents get float32, which rounds those to steps of {step[feature]:,.0f}, and so "
+                "blurs their differences. Subtract a constant first, such as the time of the start."
+            )
+        self._extremes[:] = lowest, highest
 
     def arm(self, action: Any) -> int:
-        """Check an action, and return its arm. Arms count from 0, even if the actions do not."""
+        """Check an action, and return its arm, or -1 if it has been removed."""
         try:
             is_whole = action == int(action)
         except (TypeError, ValueError, OverflowError):
             is_whole = False
-        if not (is_whole and 0 <= int(action) - self.first_action < self.spec.num_arms):
-            last = self.first_action + self.spec.num_arms - 1
+        if not (is_whole and int(action) in self.all_actions):
             raise ValueError(
-                f"{action!r} is not one of the {self.spec.num_arms} actions, which are numbered "
-                f"{self.first_action} to {last}."
+                f"{action!r} is not one of the {len(self.all_actions)} actions, which are numbered "
+                f"{self.first_action} to {self.all_actions[-1]}."
             )
-        return int(action) - self.first_action
+        return self._arm_at_place.item(int(action) - self.first_action)
 
     def reward(self, reward: Any) -> float:
         if reward is None or not abs(reward := float(reward)) <= LARGEST:
@@ -78,7 +152,7 @@ class Inputs:
         actions = _column("arms", actions)
         for action in np.unique(actions).tolist():
             self.arm(int(action) if action.is_integer() else action)
-        return (actions - self.first_action).astype(np.int32)
+        return self._arm_at_place[(actions - self.first_action).astype(np.intp)]
 
     def rewards(self, rewards: Any, rows: int) -> np.ndarray:
         return _finite("Each reward", _column("rewards", rewards, rows)).astype(np.float32)
@@ -90,15 +164,14 @@ class Inputs:
         return values
 
     def observations(self, observations: Any, rows: int) -> np.ndarray:
-        shape = rows, *self.spec.obs_shape
         if observations is None:
-            return np.broadcast_to(np.float32(1), shape)
+            return np.broadcast_to(np.float32(1), (rows, *self.spec.obs_shape))
         if not isinstance(self.observation_space, gym.spaces.Box):
             observations = [self.observation(obs) for obs in observations]
-        array = _finite("Each observation", np.asarray(observations, np.float64))
+        array, shape = np.asarray(observations, np.float64), (rows, *self.obs_shape)
         if array.shape[:1] != (rows,) or array.size != math.prod(shape):
             raise ValueError(f"obs needs a row for each arm: the shape {shape}, not {array.shape}.")
-        return array.astype(np.float32).reshape(shape)
+        return self._for_agent("Each observation", array.reshape(shape))
 
 
 def require_agent(agent: Any) -> None:

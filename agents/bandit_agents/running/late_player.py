@@ -48,10 +48,15 @@ class LatePlayer:
         rewards: np.ndarray,
         propensities: np.ndarray | None,
     ) -> None:
-        """Do what `update` would for each row. ``propensities`` overrule those in the queue."""
+        """Do what `update` would for each row. ``propensities`` overrule those in the queue.
+
+        A row that the agent did not choose has no propensity. Its arm's share of such rows serves.
+        """
         noted = np.full(len(arms), np.nan, np.float32)
         for row in range(min(len(arms), len(self.queue))):
             noted[row] = self._settle(obs[row].tobytes(), int(arms[row]))
+        if self._needs_propensity and (logged := arms[np.isnan(noted)]).size:
+            noted[np.isnan(noted)] = np.bincount(logged)[logged] / len(logged)
         columns = obs, arms, rewards, noted if propensities is None else propensities
         self.planner.follow(self._plans.learn_rows(self.planner.packed, *columns))
 
@@ -71,11 +76,11 @@ class LatePlayer:
         """The packed state on which the next choice is made."""
         return self._state_with_queue() if self.queue else self.planner.packed
 
-    def wait_for(self, pulls: list[Pull], acting: Any) -> None:
-        """Take over the pending pulls of a saved run, and its state with them noted."""
+    def wait_for(self, pulls: list[Pull], acting: Any = None) -> None:
+        """Take over the pending pulls of another run, and its state with them noted, if known."""
         for pull in pulls:
             self._queue.add(pull, group=(pull.arm, pull.obs))
-        self._acting = self._plans.pack(acting)
+        self._acting = None if acting is None else self._plans.pack(acting)
 
     def _settle(self, obs: bytes, arm: int) -> float:
         """Remove a pull from the queue. Return its propensity, or NaN if that is unknown."""

@@ -61,7 +61,7 @@ class Planner:
 
     def act_on(self, packed: Any, obs: bytes) -> int:
         """Make the next choice on another packed state than the run's own."""
-        arm = np.asarray(self._call(packed, 0, obs, 1)[0]).item(0)
+        arm = np.asarray(self.plans.advance(self._asking(0, obs, 1), *packed)[0]).item(0)
         self.acts, self._obs = self.acts + 1, None
         if not 0 <= arm < self._num_arms:
             raise out_of_range(self.plans.name, arm, self._num_arms)
@@ -100,12 +100,17 @@ class Planner:
         self._bytes[self._places[0] :] = as_planned * longest
 
     def _advance(self, obs: bytes | None, length: int) -> None:
-        self.follow(self._call(self._packed, self._stored, obs or b"", length), obs, length)
+        request = self._asking(self._stored, obs or b"", length)
+        packed = self.plans.advance_in_place(request, *self._packed)
+        if self.plans.works_in_place:  # the old state is gone, so keep this one before any Ctrl-C
+            self._packed, self._stored = packed, 0
+        self.follow(packed, obs, length)
 
-    def _call(self, packed: Any, rows: int, obs: bytes, length: int) -> Any:
+    def _asking(self, rows: int, obs: bytes, length: int) -> np.ndarray:
+        """The request to learn its first rows, and then to plan this many choices."""
         head = *self.words, self.acts % 2**32, rows, length, self._likely_reward(), obs
         self.plans.head.pack_into(self._bytes, 0, *head)
-        return self.plans.advance(self._request, *packed)
+        return self._request
 
     def _likely_reward(self) -> float:
         return 1.0 if self._usual_reward > 0.5 else 0.0

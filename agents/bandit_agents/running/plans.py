@@ -1,5 +1,6 @@
 """The compiled functions behind `Planner`: learn some pulls, and plan the next choices."""
 
+import functools
 import math
 import struct
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from bandit_agents.running.step import Keys, Run, keys_at, step, step_key
 
 _REQUEST_BYTES = 512  # XLA shares a program with larger arrays among threads, which is slower here
 _ROWS_AT_ONCE = 2048
+_MOST_TO_COPY = 10_000  # numbers in a state
 
 
 class _Assumed(NamedTuple):
@@ -53,6 +55,11 @@ class Plans(FrozenAgent):
         self.head = struct.Struct(f"=IIIiif{4 * features}s")
         self.row = struct.Struct(f"=iff{4 * features}s")
         self.longest = max((_REQUEST_BYTES - self.head.size) // self.row.size, 1)  # plan
+        self._is_large = (
+            sum(leaf.size for leaf in jax.tree.leaves(self.example_state)) > _MOST_TO_COPY
+        )
+        if self.observers and features > 1:  # the next visitor is seldom the same as this one
+            self.longest = 1
         # An agent that prints, or raises an error, must not do so for steps that never come.
         self.looks_ahead = not (jax.config.values["jax_disable_jit"] or self._has_side_effects())
 
@@ -60,10 +67,17 @@ class Plans(FrozenAgent):
         self._packer = packer = Packer((no_arms, self.example_state))
         self.first_state = jax.jit(lambda words: self.init(step_key(words, 0)))
         self.pack = jax.jit(lambda state: packer.pack((no_arms, state)))
-        self.unpack = jax.jit(lambda *packed: packer.unpack(packed)[1])
-        self.advance = jax.jit(
-            lambda *given: self._advance(*given), compiler_options=one_thread_options()
-        )
+        self.unpack = jax.jit(lambda *packed: jax.tree.map(jnp.copy, packer.unpack(packed)[1]))
+        compiled = functools.partial(jax.jit, compiler_options=one_thread_options())
+        self.advance = self.advance_in_place = compiled(lambda *given: self._advance(*given))
+        # Copying a large state would take longer than the step. It must outlive an agent's error.
+        _, *unpacked = jax.eval_shape(self.pack, self.example_state)
+        self.works_in_place = self.looks_ahead and self._is_large
+        if self.works_in_place:
+            large = tuple(range(2, 2 + len(unpacked)))
+            self.advance_in_place = compiled(
+                lambda *given: self._advance(*given), donate_argnums=large
+            )
         #: learn_rows(packed, obs, arms, rewards, propensities) learns any number of pulls.
         self.learn_rows = self._for_each_row(self._learn)
         #: note_rows(packed, obs, arms, pulls) counts that many pulls of each row as pending.
@@ -93,7 +107,7 @@ class Plans(FrozenAgent):
         def plan_step(index: Array, carry: tuple[Run, Array]) -> tuple[Run, Array]:
             (run, arms), time = carry, acts + index
             keys = keys_at(Keys(words, words), time + 1)
-            if self.looks_ahead:
+            if self.looks_ahead and self.longest > 1:
                 run, outcome = step(self, env, keys, time, run)  # type: ignore[arg-type]
                 return run, lax.dynamic_update_index_in_dim(arms, outcome.arm, index, 0)
             return run, arms.at[index].set(self.act(keys.agent, run.agent, env.obs))

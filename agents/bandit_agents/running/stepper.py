@@ -18,9 +18,10 @@ from bandit_agents.running.inputs import FLOAT32, LARGEST, Inputs, learning_orde
 from bandit_agents.running.late_player import LatePlayer
 from bandit_agents.running.planner import Planner
 from bandit_agents.running.plans import Plans
+from bandit_agents.running.resizing import renumbered, require_changeable_arms, resized
 from bandit_agents.running.seeds import key_words, run_seeds
 from bandit_agents.running.spaces import stand_in_env
-from bandit_agents.running.stepper_files import contents, older_regressions, version_1
+from bandit_agents.running.stepper_files import before_version_3, contents, version_1
 
 _PLAIN_NUMBERS = frozenset({float, int, bool})
 
@@ -68,7 +69,7 @@ class Stepper:
         name: str | None = None,
     ) -> None:
         require_agent(agent)
-        name = name or label(agent)
+        name, self._lock = name or label(agent), threading.RLock()
         self._set_up(agent, name, Inputs.of(self._one_env(env, obs_shape), horizon, agent, name))
         self.reset(seed)
 
@@ -77,17 +78,18 @@ class Stepper:
             raise ValueError("For a vector env, subclass VectorStepper and not Stepper.")
         return env if isinstance(env, gym.Env) else stand_in_env(env, obs_shape)
 
-    def _set_up(self, agent: Agent, name: str, inputs: Inputs) -> None:
+    def _set_up(self, agent: Agent, name: str, inputs: Inputs, plans: Plans | None = None) -> None:
         self.name, self.spec, self._inputs = name, inputs.spec, inputs
-        self._compile(agent)
-        self._agent, self._lock = _copy_of(agent), threading.RLock()
+        self._compile(agent, plans)
+        self._agent = _copy_of(agent)
         # Arms, rewards and observations that match these values skip the slower checks.
-        self._first_action, self._num_arms = inputs.first_action, self.spec.num_arms
+        self._actions, self._num_arms = inputs.actions, self.spec.num_arms
+        self._arms_are_actions = inputs.actions == list(range(self._num_arms))
         limits = (0.0, 1.0) if needs_unit_rewards(agent) else (-LARGEST, LARGEST)
         self._lowest, self._highest = limits
 
-    def _compile(self, agent: Agent) -> None:
-        self._plans = Plans.of(agent, self.name, self.spec)
+    def _compile(self, agent: Agent, plans: Plans | None) -> None:
+        self._plans = plans or Plans.of(agent, self.name, self.spec)
         self._observers = self._plans.observers
         self._is_blind, self._latest_obs = self._plans.obs_shape != self.spec.obs_shape, b""
         self._no_obs = np.ones(self._plans.obs_shape, np.float32).tobytes()
@@ -125,10 +127,9 @@ class Stepper:
         Returns:
             The action, numbered as in the env's action space.
         """
-        seen = self._seen(obs)
         self._lock.acquire()  # `with` would take a fifth of the time of a step
         try:
-            return self._player.act(seen) + self._first_action
+            return self._actions[self._player.act(self._seen(obs))]
         finally:
             self._lock.release()
 
@@ -141,10 +142,15 @@ class Stepper:
         Args:
             obs: the observation that `act` would get.
         """
-        obs = np.resize(np.frombuffer(self._seen(obs), np.float32), self.spec.obs_shape)
         with self._lock:
-            state = self._plans.unpack(*self._player.acting)
-        weights = np.asarray(self._plans.weights(state, obs), np.float64)
+            obs = np.resize(np.frombuffer(self._seen(obs), np.float32), self.spec.obs_shape)
+            plans, inputs, state = (
+                self._plans,
+                self._inputs,
+                self._plans.unpack(*self._player.acting),
+            )
+        weights = np.zeros(len(inputs.all_actions))
+        weights[inputs.places] = plans.weights(state, obs)
         return weights / weights.sum()
 
     def update(self, obs: Any, arm: int, reward: float) -> None:
@@ -155,15 +161,15 @@ class Stepper:
             arm: the action that was played.
             reward: the reward that it paid.
         """
-        seen = self._seen(obs)
-        if not (type(arm) is int and 0 <= arm < self._num_arms and not self._first_action):
-            arm = self._inputs.arm(arm)
         if not (type(reward) in _PLAIN_NUMBERS and self._lowest <= reward <= self._highest):
             reward = self._inputs.reward(reward)
             require_unit_rewards(self._agent, (reward, reward))
         self._lock.acquire()
         try:
-            self._player.update(seen, arm, reward)
+            if (type(arm) is int and 0 <= arm < self._num_arms and self._arms_are_actions) or (
+                arm := self._inputs.arm(arm)
+            ) >= 0:
+                self._player.update(self._seen(obs), arm, reward)
         finally:
             self._lock.release()
 
@@ -177,23 +183,63 @@ class Stepper:
             rewards: the reward of each pull.
             obs: the observation of each pull, if the agent uses them.
             propensities: the probability with which each action was chosen, for pulls that did not
-                come from `act`. Only agents such as `Exp3` use them.
+                come from `act`. Only agents such as `Exp3` use them. The default is each arm's
+                share of those pulls.
         """
-        arms = self._inputs.arms(arms)
-        rewards = self._inputs.rewards(rewards, len(arms))
-        if not len(arms):
-            return
-        self._require_context(obs)
-        obs = self._inputs.observations(obs, len(arms))
-        obs = np.ones((len(arms), 1), np.float32) if self._is_blind else obs
-        if propensities is not None:
-            propensities = self._inputs.propensities(propensities, len(arms))
-        require_unit_rewards(self._agent, (rewards.min(), rewards.max()))
-
         with self._lock:
-            order = learning_order(arms, rewards, are_awaited=bool(self._player.queue))
-            propensities = None if propensities is None else propensities[order]
-            self._player.learn(obs[order], arms[order], rewards[order], propensities)
+            arms = self._inputs.arms(arms)
+            rewards = self._inputs.rewards(rewards, len(arms))
+            if not len(rows := np.flatnonzero(arms >= 0)):
+                return
+            self._require_context(obs)
+            obs = self._inputs.observations(obs, len(arms))
+            obs = np.ones((len(arms), 1), np.float32) if self._is_blind else obs
+            if propensities is not None:
+                propensities = self._inputs.propensities(propensities, len(arms))
+            require_unit_rewards(self._agent, (rewards.min(), rewards.max()))
+
+            rows = rows[learning_order(arms[rows], rewards[rows], bool(self._player.queue))]
+            propensities = None if propensities is None else propensities[rows]
+            self._player.learn(obs[rows], arms[rows], rewards[rows], propensities)
+
+    def add_arm(self) -> int:
+        """Add an arm, and return its number, which no arm has had before.
+
+        The agent keeps all that it has learned, and explores the new arm as any untried one. If the
+        observation has a row for each arm, it needs one more from now on.
+        """
+        with self._lock:
+            self._change_arms(self._num_arms + 1, self._inputs.removed)
+            return self._actions[-1]
+
+    def remove_arm(self, arm: int) -> None:
+        """Stop playing an arm. The other arms keep their numbers.
+
+        Rewards that still come for it are ignored. If the observation has a row for each arm, it
+        keeps this arm's row.
+
+        Args:
+            arm: the action to remove.
+        """
+        with self._lock:
+            if self._inputs.arm(arm) < 0:
+                raise ValueError(f"Arm {arm} has been removed already.")
+            self._change_arms(self._num_arms - 1, (*self._inputs.removed, int(arm)))
+
+    def _change_arms(self, num_arms: int, removed: tuple[int, ...]) -> None:
+        require_changeable_arms(self._agent, self.name)
+        inputs, old = self._inputs.with_arms(num_arms, removed), self._player
+        kept = [arm for arm, action in enumerate(self._actions) if action not in removed]
+        planner = Planner(
+            Plans.of(self._agent, self.name, inputs.spec), np.array(old.planner.words, np.uint32)
+        )
+        state = resized(self._agent, self.name, self.state, planner.state, kept, self._num_arms)
+        planner.acts = old.planner.acts
+        planner.follow(planner.plans.pack(state))
+        pending = renumbered(old.queue, kept, self._plans.obs_shape, planner.plans.obs_shape)
+        self._set_up(self._agent, self.name, inputs, planner.plans)
+        self._player = LatePlayer(planner)
+        self._player.wait_for(pending)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Save the agent's state, its key and its pending pulls, for `load` to read.
@@ -232,7 +278,7 @@ class Stepper:
 
     def _seen(self, obs: Any) -> bytes:
         """Check the observation, and return its bytes. Those of one that is not read are fixed."""
-        if type(obs) is np.ndarray and obs.dtype is FLOAT32 and obs.shape == self.spec.obs_shape:
+        if type(obs) is np.ndarray and obs.dtype is FLOAT32 and obs.shape == self._inputs.obs_shape:
             if self._is_blind:
                 return self._no_obs
             if (seen := obs.tobytes()) == self._latest_obs:
@@ -278,13 +324,15 @@ class Stepper:
                 "of the rewards. Pass an agent with a step_size."
             )
         version = header.get("version", 1)  # a pickle of version 1 did not say so
-        arrays = older_regressions.migrated(arrays, version) if version < 3 else arrays
-        self._set_up(older_regressions.as_saved(agent, arrays, inputs.spec), name, inputs)
+        arrays = before_version_3.with_units(arrays, version) if version < 3 else arrays
+        self._lock = threading.RLock()
+        self._set_up(before_version_3.as_saved(agent, arrays, inputs.spec), name, inputs)
         planner = Planner(self._plans, words)
         self._player, fresh = LatePlayer(planner), planner.state
         if version == 1:
             with contents.FORMAT.expecting_contents(source):
                 arrays = version_1.migrated(arrays, fresh, is_plain)
+        arrays = before_version_3.with_counts_together(arrays) if version < 3 else arrays
         planner.acts = acts
         planner.follow(self._plans.pack(contents.state_of("learned", arrays, fresh)))
         if self._is_blind:

@@ -25,7 +25,7 @@ class VectorStepper(Stepper):
     """A `Stepper` that drives a copy of its agent for each run of a vector env.
 
     ``Stepper(agent, env)`` returns one of these if ``env`` is a vector env. Every array has the
-    runs as its first axis. It cannot ``learn`` a log, or be saved.
+    runs as its first axis. It cannot ``learn`` a log, change its arms, or be saved.
 
     By default a vector env spends the step after an episode's end on a reset, and pays 0 for it.
     The agents learn nothing from that step.
@@ -46,7 +46,7 @@ class VectorStepper(Stepper):
                 self._last_step = (is_sure and spaces.stated_horizon(one_env)) or 0
         return one_env
 
-    def _compile(self, agent: Agent) -> None:
+    def _compile(self, agent: Agent, plans: Any) -> None:
         self._program = Program.of(agent, self.name, self.spec)
         self._observers = self._program.observers
 
@@ -73,7 +73,7 @@ class VectorStepper(Stepper):
             self._require_known_step()
             arms = self._runs.act(self._observations(obs))
             self._chosen, self._ended = arms.tobytes(), self._ended_now()
-        return arms + self._first_action if self._first_action else arms
+        return arms if self._arms_are_actions else arms + self._inputs.first_action
 
     def update(self, obs: Any, arms: Any, rewards: Any) -> None:
         """Learn the reward of each run's action.
@@ -93,7 +93,7 @@ class VectorStepper(Stepper):
                     f"{_USE_SAME_STEP}."
                 )
             is_array = type(arms) is np.ndarray and arms.ndim == 1
-            if not (is_array and arms.tobytes() == self._chosen) or self._first_action:
+            if not (is_array and arms.tobytes() == self._chosen) or not self._arms_are_actions:
                 arms = self._inputs.arms(self._one_each("arms", arms))
             if self._ended is not False:
                 arms = np.where(self._ended, -1, arms)
@@ -111,9 +111,11 @@ class VectorStepper(Stepper):
         return weights / weights.sum(axis=1, keepdims=True)
 
     def _only_for_one_run(self, *arguments: Any, **options: Any) -> NoReturn:
-        raise ValueError("Only a Stepper on a single env can learn a log, be saved or be pickled.")
+        raise ValueError(
+            "Only a Stepper on a single env can learn a log, change its arms or be saved."
+        )
 
-    learn = save = __getstate__ = _only_for_one_run
+    learn = add_arm = remove_arm = save = __getstate__ = _only_for_one_run
 
     def _ended_now(self) -> Any:
         ended = getattr(self._bare_env, self._ended_name, False)

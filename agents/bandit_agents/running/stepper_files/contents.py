@@ -25,12 +25,14 @@ def describe_inputs(inputs: Inputs) -> dict[str, Any]:
         "spec": dataclasses.asdict(inputs.spec),
         "observation_space": _describe_space(inputs.observation_space),
         "first_action": inputs.first_action,
+        "removed_actions": inputs.removed,
     }
 
 
 def inputs_of(header: dict[str, Any]) -> Inputs:
     spec: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in header["spec"].items()}
-    return Inputs(Spec(**spec), _space_of(*header["observation_space"]), header["first_action"])
+    space, removed = _space_of(*header["observation_space"]), header.get("removed_actions", ())
+    return Inputs(Spec(**spec), space, header["first_action"], tuple(removed))
 
 
 def takes_plain_averages(agent: Agent) -> bool:

@@ -13,23 +13,28 @@ import jax
 from bandit_agents.algorithms import (
     ab_test,
     adaptive_gittins,
+    contextual_gittins,
     discounted_ucb,
     exp3,
     gittins,
     gradient,
+    revenue_gittins,
     sequential_halving,
     sliding_window_ucb,
     ucb1_tuned,
 )
+from bandit_agents.estimates.amounts import Amounts
 from bandit_agents.estimates.change_test import ChangeTest
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.estimates.features import Units
 from bandit_agents.estimates.history import History
 from bandit_agents.estimates.memory import Memory
 from bandit_agents.estimates.noise import Noise
+from bandit_agents.estimates.probit import ProbitModel
 from bandit_agents.estimates.ridge import Regressions
 from bandit_agents.estimates.scale import Scale, Scaled
 from bandit_agents.estimates.sums import Sum
+from bandit_agents.estimates.together import Together
 from bandit_agents.running import batched
 
 #: For each class, what each of its fields adds to a name, in the order of the fields. A field that
@@ -45,15 +50,23 @@ NAMES: dict[type, tuple[str, ...]] = {
     Memory: ("/steps", "/changes", "/latest_reward", "/longest"),
     History: ("/entries", "/length"),
     ChangeTest: ("/evidence", "/clicks", "/misses"),
+    Together: ("/clicks", "/misses"),
+    Amounts: ("/clicks", "/sums", "/mean_logarithm", "/squared_logarithms"),
+    ProbitModel: (
+        *("/shared_weights", "/shared_root", "/own_weights", "/own_roots"),
+        *("/explained", "/log_likelihood"),
+    ),
     ab_test.State: ("", "/pending", "/test_length", "/tie_break", "/winner"),
     adaptive_gittins.State: (
         *("/clicks", "/misses", "/pending", "/rise", "/fall"),
-        *("/changes", "/all_clicks", "/step", "/horizon"),
+        *("/changes", "/all_clicks", "/step", "/horizon", "/together", "/evidence"),
     ),
+    contextual_gittins.State: ("", "/units", "/step", "/horizon"),
     discounted_ucb.State: ("/pulls", "/sums", "/memory"),
     exp3.State: ("/log_weights", "/gamma"),
     gittins.State: ("", "/pending", "/horizon"),
     gradient.State: ("/preferences", "/all_rewards", "/steps"),
+    revenue_gittins.State: ("/pulls", "", "/pending", "/horizon"),
     sequential_halving.State: (
         *("", "/pending", "/in_the_race", "/quota", "/round_length", "/tie_break"),
     ),

@@ -23,7 +23,7 @@ _VECTOR = 16  # float32 lanes in the widest registers; a ragged tail would run o
 _ARMS_FOR_EACH_RUN = 200  # with this many arms for each run, a few runs are faster one by one
 _WIDEST = {"cpu": 1024, "accelerator": 65_536}  # runs in a chunk
 _CHUNK_BYTES = {"cpu": 2**26, "accelerator": 2**30}
-_CACHE_BYTES, _BYTES_TO_PLAY_ALONE = 2**19, 2**15
+_CACHE_BYTES, _BYTES_TO_PLAY_ALONE = 2**19, 2**17
 _MOST_BLOCKS, _MOST_SCORES = 128, 2**19  # the most that one call returns
 
 

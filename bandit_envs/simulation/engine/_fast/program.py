@@ -31,12 +31,14 @@ class Layout(NamedTuple):
 
     pulls: int
     agent: tuple[tuple[str, int], ...]  # each leaf of the agent's own state, with its path
+    runs_axis: int  # of the arrays that vary between runs
 
 
 class Program:
     """The traced simulation, with the functions `start` and `advance`.
 
-    Arrays have the runs as their last axis, and a state is the list of a `Run`'s leaves.
+    A state is the list of a `Run`'s leaves. Its arrays have the runs as their last axis, unless
+    the program has matrices. ``jax.vmap`` then batches it, so that each matrix stays in one piece.
 
     Both functions first take the inputs: ``constants``, and then the simulation's leaves.
     """
@@ -76,17 +78,13 @@ class Program:
         places = jax.tree.unflatten(tree, range(len(leaves))).agent
         paths = jax.tree.leaves_with_path(places.agent)
         names = tuple((jax.tree_util.keystr(path), place) for path, place in paths)
-        self.layout = Layout(places.pulls, names)
+        self.has_matrices = _multiplies_matrices(self._step.jaxpr) or any(
+            leaves[place].ndim > 1 and min(leaves[place].shape[-2:]) > _SMALL_SIDE
+            for _, place in names
+        )
+        self.layout = Layout(places.pulls, names, 0 if self.has_matrices else -1)
         self._varies[self.layout.pulls] = True
         self._varies = varying_in_loop(self._step, [*given, False], self._varies)[: len(leaves)]
-
-        agent_shapes = [leaves[place].shape for _, place in names]
-        #: Whether the runs are batched by ``jax.vmap``, with each run's matrices in one piece.
-        self.has_matrices = _multiplies_matrices(self._step.jaxpr) or any(
-            len(shape) > 1 and min(shape[-2:]) > _SMALL_SIDE for shape in agent_shapes
-        )
-        if self.has_matrices:
-            self._varies = [True] * len(leaves)
 
     def reads_every_arm(self, arms: int) -> bool:
         """Whether a step computes arrays of size ``arms``, and does not just look up entries."""
@@ -107,7 +105,10 @@ class Program:
 
     def start(self, inputs: list[Any], words: list[Array]) -> list[Array]:
         runs = len(words[0])
-        return self._stored(evaluate(self._start, _given(inputs, words, 0), runs), runs)
+        state = evaluate(self._start, _given(inputs, words, 0), runs)
+        if self.has_matrices:
+            return [jnp.moveaxis(leaf.for_each(runs), -1, 0) for leaf in state]
+        return self._stored(state, runs)
 
     def advance(
         self, inputs: list[Any], edges: Array, count: Array, words: list[Array], state: list[Array]
@@ -119,12 +120,6 @@ class Program:
 
         take_step = self._step_with_runs_first if self.has_matrices else self._step_with_runs_last
 
-        def moved(arrays: Any, source: int, destination: int) -> Any:
-            """Within the loops, a program with matrices has the runs as the first axis."""
-            if not self.has_matrices:
-                return arrays
-            return jax.tree.map(lambda array: jnp.moveaxis(array, source, destination), arrays)
-
         def one_step(time: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
             *state, reward, regret = take_step(inputs, words, time, carry[0])
             regret = regret.astype(jnp.float32)
@@ -132,7 +127,8 @@ class Program:
             return state, jax.tree.map(jnp.add, carry[1], score)
 
         def with_pulls(score: Blocks, state: list[Array]) -> Blocks:
-            return score._replace(pulls=moved(state[self.layout.pulls], 0, -1)) if fixed else score
+            pulls = jnp.moveaxis(state[self.layout.pulls], self.layout.runs_axis, -1)
+            return score._replace(pulls=pulls) if fixed else score
 
         def block(index: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
             first, last = edges[index], edges[index + 1]
@@ -143,12 +139,10 @@ class Program:
                 with_pulls(score, state),
             )
 
-        state = moved(state, -1, 0)
         rows = jax.tree.map(
             lambda row: jnp.zeros((len(edges) - 1, *row.shape), row.dtype), with_pulls(empty, state)
         )
-        state, rows = lax.fori_loop(jnp.int32(0), count, block, (state, rows))
-        return moved(state, 0, -1), rows
+        return lax.fori_loop(jnp.int32(0), count, block, (state, rows))
 
     def _step_with_runs_last(
         self, inputs: list[Any], words: list[Array], time: Array, state: list[Array]

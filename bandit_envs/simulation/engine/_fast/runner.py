@@ -59,12 +59,17 @@ class Runner:
             edges[0], edges[1 : count + 1] = now, ends[:count]
             state, blocks = advance(self._inputs, edges, np.int32(count), words, state)
 
-            pulls, done = on_host(state[program.layout.pulls]), int(ends[count - 1]) - now
+            pulls = np.moveaxis(
+                np.asarray(state[program.layout.pulls]), program.layout.runs_axis, -1
+            )
+            pulls, done = on_host(pulls), int(ends[count - 1]) - now
             if (at_fault := np.flatnonzero(pulls.sum(axis=0, dtype=np.int32) != now + done)).size:
                 self._explain(chunk[at_fault[0]])
             blocks = jax.tree.map(lambda rows, count=count: on_host(rows)[:count], blocks)
             tally.add_blocks(chunk, ends[:count], blocks)
-            if (paths := with_nan(state)) and (paths := paths - with_nan(start())):
+            # Searching a large state for NaN takes long, so it is done at the start and the end.
+            is_due = now == 0 or now + done == tally.checkpoints[-1]
+            if is_due and (paths := with_nan(state)) and (paths := paths - with_nan(start())):
                 raise nan_in_state(tally.name, f"state{min(paths)}")
             self._report(done * len(chunk))
             now, stride = now + done, int(done * _CALL_SECONDS / (time.perf_counter() - began))
@@ -79,7 +84,7 @@ class Runner:
         def converted(array: Any, like: Any) -> Any:
             if array.ndim < like.ndim:  # all runs share it
                 return jnp.broadcast_to(array, like.shape)
-            return jnp.moveaxis(array, -1, 0)[: len(chunk)]
+            return jnp.moveaxis(array, self.program.layout.runs_axis, 0)[: len(chunk)]
 
         likes, tree = jax.tree.flatten(plain.shapes_of(self._simulation, len(chunk)))
         leaves = (leaf for place, leaf in enumerate(state) if place != self.program.layout.pulls)

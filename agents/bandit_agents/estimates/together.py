@@ -1,0 +1,48 @@
+"""Click rates that all move together, as from day to night, while their order stays."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from bandit_agents.estimates.sums import Sum
+from bandit_agents.ops import one_hot, total
+from bandit_agents.protocol import Arm, Reward, Spec
+
+_LARGEST_MOVE = 8.0  # a larger change of the odds is hardly one of the traffic
+
+
+class Together(NamedTuple):
+    """An arm's odds of a click are odds of its own, times a level that all arms share.
+
+    So no reward is out of date. A miss only has to be weighed by the level at which it came.
+    """
+
+    clicks: Sum  # of each arm
+    misses: Sum  # of each arm, each times the level of its time
+
+    @classmethod
+    def start(cls, spec: Spec) -> "Together":
+        zeros = Sum.start(jnp.zeros(spec.num_arms), spec)
+        return cls(zeros, zeros)
+
+    def posterior(self, recent_clicks: Array, recent_misses: Array) -> tuple[Array, Array, Array]:
+        """Each arm's Beta(a, b) at the level that the recent counts show, and that level.
+
+        The level is the recent clicks, over the clicks that the arms' own odds would have given.
+        """
+        usual_misses = (1 + total(self.misses.value)) / (1 + total(self.clicks.value))
+        a, b = 1 + self.clicks.value, jnp.maximum(usual_misses, 1) + self.misses.value
+        level = (1 + total(recent_clicks)) / (1 + total(recent_misses * a / b))
+        level = jnp.clip(level, 1 / _LARGEST_MOVE, _LARGEST_MOVE)
+        return a, b / level, level
+
+    def add(self, arm: Arm, reward: Reward, level: Array, fading: Array) -> "Together":
+        """Add a pull, and take the share ``fading`` away from every count."""
+
+        def next_count(old: Sum, new: Array) -> Sum:
+            return old.plus(one_hot(arm, len(old.value), new) - fading * old.value)
+
+        return Together(
+            next_count(self.clicks, reward), next_count(self.misses, level * (1 - reward))
+        )

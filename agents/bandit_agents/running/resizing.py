@@ -1,0 +1,82 @@
+"""An agent's state, for more arms or fewer.
+
+An array that has an entry for each arm shows itself by its shape: in the agent's first state for
+the new number of arms, one of its axes has that new length. A new arm gets the entries of that
+first state, and every other array stays as it is.
+"""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from bandit_agents.estimates.history import History
+from bandit_agents.running.batched import Batched
+from bandit_agents.running.late import Pull
+
+
+def require_changeable_arms(agent: Any, name: str) -> None:
+    if isinstance(agent, Batched):
+        require_changeable_arms(agent.agent, name)
+    elif not getattr(agent, "arms_may_change", False):
+        raise ValueError(
+            f"{name} is made for a fixed set of arms. Start a new Stepper, and pass it the past "
+            "results with learn. An agent of your own can allow it with arms_may_change = True."
+        )
+
+
+def resized(agent: Any, name: str, state: Any, fresh: Any, kept: list[int], arms: int) -> Any:
+    """Return ``state`` with only the ``kept`` ones of its ``arms``, in the layout of ``fresh``.
+
+    If it keeps them all, ``fresh`` has one more, which is the new arm.
+    """
+    is_added = len(kept) == arms
+    if isinstance(agent, Batched):
+        acting, learning = (
+            resized(agent.agent, name, part, fresh.acting, kept, arms)
+            for part in (state.acting, state.learning)
+        )
+        return fresh._replace(acting=acting, learning=learning, waiting=state.waiting)
+
+    def resize(old: Any, new: Any) -> Any:
+        if isinstance(old, History):
+            return old.renumbered(kept, arms)
+        if old.shape == new.shape:
+            return old
+        pairs = enumerate(itertools.zip_longest(old.shape, new.shape))
+        changes = {axis: lengths for axis, lengths in pairs if lengths[0] != lengths[1]}
+        if list(changes.values()) != [(arms, len(kept) + is_added)]:
+            raise ValueError(
+                f"{name} cannot change its arms here: an array of its state would go from the "
+                f"shape {old.shape} to {new.shape}, which is not an entry for each arm."
+            )
+        (axis,) = changes
+        added = new.take(np.arange(arms, arms + is_added), axis)
+        return jnp.concatenate([old.take(np.array(kept), axis), added], axis)
+
+    state = jax.tree.map(resize, state, fresh, is_leaf=lambda part: isinstance(part, History))
+    return agent.note_new_arm(state) if is_added and hasattr(agent, "note_new_arm") else state
+
+
+def renumbered(
+    pulls: Iterable[Pull], kept: list[int], shape: tuple[int, ...], new_shape: tuple[int, ...]
+) -> list[Pull]:
+    """The pending pulls of the ``kept`` arms, with observations of the new shape.
+
+    If those describe the arms, a new arm gets a copy of the last row.
+    """
+    numbers, rows = {arm: number for number, arm in enumerate(kept)}, [*kept, kept[-1]]
+
+    def reshaped(obs: bytes) -> bytes:
+        if shape == new_shape:
+            return obs
+        return np.frombuffer(obs, np.float32).reshape(shape)[rows[: new_shape[0]]].tobytes()
+
+    return [
+        pull._replace(obs=reshaped(pull.obs), arm=numbers[pull.arm])
+        for pull in pulls
+        if pull.arm in numbers
+    ]
