@@ -43,3 +43,5 @@ def score(
     if report:
         card.to_html(report, command=output.command_line())
         output.note(f"Wrote {report}")
+    if not all(card.summary().groupby("agent").runs.any()):  # the verdict has said which never ran
+        raise SystemExit(1)

@@ -13,8 +13,12 @@ from bandit_envs.simulation.traits import pulls_matter
 
 _MOST_FEATURES = 100  # for the linear agents, whose work grows with their square
 _FOR_SPECIAL_PROBLEMS = (
-    *(agents.ContextualGittins, agents.LinUCB, agents.LinearThompson),
-    *(agents.AdaptiveGittins, agents.SlidingWindowUCB, agents.RevenueGittins),
+    agents.ContextualGittins,
+    agents.LinUCB,
+    agents.LinearThompson,
+    agents.AdaptiveGittins,
+    agents.SlidingWindowUCB,
+    agents.RevenueGittins,
 )
 
 
@@ -62,9 +66,9 @@ def agents_to_watch(spec: agents.Spec, problem: Problem | None) -> list[agents.A
     lineup = default_agents(spec, problem)
     if problem and problem.adversarial:
         return lineup[:3]
-    special = [agent for agent in lineup if isinstance(agent, _FOR_SPECIAL_PROBLEMS)]
-    first, second, *_ = *special, agents.EpsilonGreedy(), agents.UCB1()
-    return [first, second, _thompson(spec)]
+    special: list[agents.Agent] = [x for x in lineup if isinstance(x, _FOR_SPECIAL_PROBLEMS)]
+    candidates = [*special, agents.EpsilonGreedy(), agents.UCB1()]
+    return [*candidates[:2], _thompson(spec)]
 
 
 def _thompson(spec: agents.Spec) -> agents.Agent:

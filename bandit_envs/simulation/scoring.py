@@ -34,17 +34,17 @@ class Row(NamedTuple):
 
     condition: str
     agent: str
-    regret: float
-    regret_low: float
-    regret_high: float
-    ratio: float
-    vs_standard: str
-    standard: str
-    standard_regret: float
-    our_best: str
-    our_best_regret: float
-    runs: int
-    reason: str
+    regret: float = math.nan
+    regret_low: float = math.nan
+    regret_high: float = math.nan
+    ratio: float = math.nan
+    vs_standard: str = ""
+    standard: str = ""
+    standard_regret: float = math.nan
+    our_best: str = ""
+    our_best_regret: float = math.nan
+    runs: int = 0
+    reason: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -156,14 +156,20 @@ def _row(
 ) -> Row:
     """``own`` is the agent's results, or the reason why it has none."""
     condition, usual = suite.CONDITIONS[title], standard.regret[:, -1]
-    yardsticks = label(condition.standard), usual.mean(), label(condition.ours), ours.regret.mean()
+    row = Row(
+        title,
+        name,
+        standard=label(condition.standard),
+        standard_regret=usual.mean(),
+        our_best=label(condition.ours),
+        our_best_regret=ours.regret[:, -1].mean(),
+    )
     if isinstance(own, str):
-        return Row(title, name, math.nan, math.nan, math.nan, math.nan, "", *yardsticks, 0, own)
+        return row._replace(reason=own)
     regret = own.regret[:, -1]
     mean, low, high = map(float, mean_and_interval(regret))
     vs_standard = "better" if mean < usual.mean() else "worse"
     if not p_value(regret, usual, paired=own.visitors == standard.visitors) < SIGNIFICANCE:
         vs_standard = "too close"
-    return Row(
-        title, name, mean, low, high, mean / usual.mean(), vs_standard, *yardsticks, len(regret), ""
-    )
+    row = row._replace(regret=mean, regret_low=low, regret_high=high, runs=len(regret))
+    return row._replace(ratio=mean / usual.mean(), vs_standard=vs_standard)

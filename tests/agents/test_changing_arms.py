@@ -75,14 +75,17 @@ def test_rows_of_described_arms_keep_their_places(agent):
     stepper, rng = Stepper(agent, 3, obs_shape=(3, 2), seed=0), np.random.default_rng(0)
     obs, arms = rng.normal(size=(500, 3, 2)), rng.integers(3, size=500)
     stepper.learn(arms, obs[np.arange(500), arms, 0] > 0, obs)
-    stepper.act(obs[0])  # it stays pending
+    late = stepper.act(obs[0])
     stepper.remove_arm(0)
     stepper.add_arm()
+    stepper.update(obs[0], late, 0)  # with the rows that it had then
     for best in (1, 2, 3):
         rows = np.float32([[9, 0]] + [[1 if arm == best else -1, 0] for arm in (1, 2, 3)])
         assert stepper.act(rows) == best
     with pytest.raises(ValueError, match=r"started for \(4, 2\)"):
         stepper.act(obs[0])
+    stepper.remove_arm(1), stepper.remove_arm(3)
+    assert stepper.act(rows) == 2
 
 
 def test_a_refusal_changes_nothing():

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 import pytest
 
-from bandit_agents import LinearThompson, LinUCB, Spec, Stepper
+from bandit_agents import UCB1, LinearThompson, LinUCB, Spec, Stepper
 from bandit_envs.experiments import compare
 
 
@@ -61,6 +61,8 @@ def test_sharing_pays_on_described_arms():
 
 
 def test_timestamps_that_float32_would_blur_are_refused():
+    blind = Stepper(UCB1(), 2, obs_shape=(2,))
+    assert [blind.act([1.8e9 + second, 1]) for second in (5, 55)] == [0, 1]
     stepper = Stepper(LinUCB(), 2, obs_shape=(2,))
     stepper.act([1.8e9 + 5, 1])
     with pytest.raises(ValueError, match="Subtract a constant"):

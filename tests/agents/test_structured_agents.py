@@ -20,14 +20,14 @@ def ratio(env, agent, against, runs, batch=1, **options):
 
 def test_learning_in_turn_equals_one_large_regression():
     rng, widths = np.random.default_rng(0), np.array([0.5, 2.0, 1.0])
-    model = ProbitModel.start(2, jnp.float32(widths), jnp.float32(widths[:2]))
+    model = ProbitModel.start(2, jnp.array(widths), jnp.array(widths[:2]))
     precision, moments = np.diag(np.r_[widths, widths[:2], widths[:2]] ** -2.0), np.zeros(7)
 
     def whole(x, arm):
         return np.r_[x.shared[arm], np.kron(np.eye(2)[arm], x.own)]
 
     for arm in rng.integers(2, size=30):
-        x = Features(np.float32(rng.normal(size=(2, 3))), np.float32(rng.normal(size=2)))
+        x = Features(jnp.array(rng.normal(size=(2, 3))), jnp.array(rng.normal(size=2)))
         score, weight = rng.normal(), rng.random()
         model = model.with_score(x, arm, weight, score - model.predict(x)[0][arm])
         precision += weight * np.outer(whole(x, arm), whole(x, arm))
@@ -116,3 +116,10 @@ class TestRegret:
     def test_contextual_gittins_where_the_visitor_does_not_matter(self, batch):
         pair, rates = (agents.ContextualGittins(), agents.LinUCB()), [[0.05, 0.08, 0.06]] * 10
         assert ratio("ContextualThumbnailBandit-v0", *pair, 100, batch, click_rates=rates) < 0.8
+
+
+def test_a_few_refunds_do_not_make_revenue_gittins_sure():
+    stepper = Stepper(agent := agents.RevenueGittins(), 2)
+    stepper.learn([0] * 100 + [1] * 20, [10] * 10 + [0] * 90 + [10, -10, -10] + [0] * 17)
+    mean, deviation = agent.belief(stepper.state, None)["normal"]
+    assert mean[1] + 2 * deviation[1] > mean[0]

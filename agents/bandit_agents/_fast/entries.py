@@ -1,7 +1,7 @@
 """Reading and changing one arm's entry in an array.
 
 With few arms it is fastest to touch them all, since that vectorises over the runs. With many,
-or where an entry is a whole row or matrix, only the one entry is touched.
+or where an entry is a large matrix, only the one entry is touched.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents._fast.reductions import total
+from bandit_agents._fast.reductions import is_small, total
 from bandit_agents.protocol import Arm
 
 MANY_ARMS = 64
@@ -65,8 +65,10 @@ def take(values: Array, arms: Array) -> Array:
 
 
 def _are_few(values: Array) -> bool:
-    return values.ndim == 1 and len(values) < MANY_ARMS
+    return len(values) < MANY_ARMS if values.ndim == 1 else is_small(values)
 
 
 def _is_at(values: Array, arm: Arm) -> Array:
-    return jnp.arange(len(values), dtype=jnp.int32) == arm
+    """True in the arm's entry, which may be a whole row of ``values``."""
+    is_arm = jnp.arange(len(values), dtype=jnp.int32) == arm
+    return is_arm.reshape(-1, *[1] * (values.ndim - 1))

@@ -15,6 +15,7 @@ from jax import Array
 from bandit_agents._fast.hints import stop_recomputation
 
 FEW_ARMS = 16
+_SHORT_ROW, _MOST_ENTRIES = 8, 1_000
 _MOST_ROWS = 12  # with more than 15, XLA would store what it folds before it folds it
 
 
@@ -44,9 +45,16 @@ def dot(left: Array, right: Array) -> Array:
     return stop_recomputation(functools.reduce(jnp.add, terms))
 
 
+def is_small(array: Array) -> bool:
+    """Whether work on these vectors or matrices is best written out, to vectorise over the runs."""
+    return array.shape[-1] <= _SHORT_ROW and array.size <= _MOST_ENTRIES
+
+
 def matmul(left: Array, right: Array) -> Array:
-    """``left @ right``, with all of float32's digits. A GPU would otherwise drop half of them."""
-    return jnp.matmul(left, right, precision="highest")
+    """``left @ right``, where ``right`` is a vector or one matrix."""
+    if not (is_small(left) and is_small(right)):
+        return jnp.matmul(left, right, precision="highest")  # a GPU would drop half the digits
+    return dot(left, right) if right.ndim == 1 else dot(left[..., None, :], right.T)
 
 
 def grid_shape(arms: int) -> tuple[int, int]:

@@ -12,13 +12,14 @@ from bandit_agents.estimates.features import Units, shape_of_rows
 from bandit_agents.estimates.index import known_horizon, steps_left
 from bandit_agents.estimates.probit import Features, ProbitModel, information
 from bandit_agents.ops import best_arm, largest, softmax, total, value_at
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec, describes_arms
 from bandit_agents.settings import Settings
 
 #: Four guesses at the problem. Each gives the standard deviation of three parts of an arm's score:
 #: its own constant, the effect of the features on all arms alike, and their effect on it alone.
 _FOR_VISITORS = ((0.15, 0.25, 0.02), (0.15, 0.3, 0.15), (0.25, 0.3, 0.4), (0.7, 0.4, 2.0))
 _FOR_DESCRIBED_ARMS = ((0.15, 0.02, 0), (0.05, 0.2, 0), (0.1, 0.6, 0), (0.4, 0.05, 0))
+_OPTIMISM = 1.7  # in place of the 2 of Lai & Robbins, since four models each propose a bonus
 _USUAL_SCORE_WIDTH = 1.4  # of the constant that all arms share, which allows any usual click rate
 
 
@@ -63,8 +64,9 @@ class ContextualGittins(Settings):
 
     def init(self, key: Key, spec: Spec) -> State:
         require_unit_rewards(self, spec.reward_range)
-        rows, features = shape_of_rows(spec)
-        guesses, own_features = (_FOR_VISITORS, features) if rows == 1 else (_FOR_DESCRIBED_ARMS, 0)
+        _, features = shape_of_rows(spec)
+        has_rows = describes_arms(spec.obs_shape, spec.num_arms)
+        guesses, own_features = (_FOR_DESCRIBED_ARMS, 0) if has_rows else (_FOR_VISITORS, features)
 
         def model_of(guess: Array) -> ProbitModel:
             own_constant, shared_effect, own_effect = guess
@@ -78,12 +80,15 @@ class ContextualGittins(Settings):
     def indices(self, state: State, obs: Observation) -> Array:
         weights, means, variances = state.predict(obs)
         mean = total(weights * means)
-        # What one pull teaches is spread over the arm's own features.
+        # A model plans for its share of the steps, spread over the features of an arm's own.
         steps = weights * steps_left(state.step, state.horizon) / state.models.own_weights.shape[2]
-        worth = steps * variances * information(largest(mean)) / 4
-        bonuses = jnp.sqrt(1.7 * jnp.log1p(worth) * variances)
-        # A model's own opinion of the mean counts only as far as it is worth testing.
-        return mean + largest(bonuses + (means - mean) * worth / (1 + worth))
+        # What is known of a score is worth this many pulls. As in `gittins_index`, z² grows with
+        # the logarithm of the steps left for each pull made.
+        pulls = 1 / (variances * information(largest(mean)))
+        reach = steps / (4 * pulls)
+        bonuses = jnp.sqrt(_OPTIMISM * jnp.log1p(reach) * variances)
+        # A model's own mean counts only if there are steps left in which to test it.
+        return mean + largest(bonuses + (means - mean) * reach / (1 + reach))
 
     def act(self, key: Key, state: State, obs: Observation) -> Arm:
         return best_arm(key, self.indices(state, obs))

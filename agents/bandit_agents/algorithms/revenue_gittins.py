@@ -18,17 +18,21 @@ class State(NamedTuple):
     pending: Array  # each arm's pulls that await their rewards
     horizon: Array  # 0 if it is not known
 
-    def estimates(self) -> tuple[Array, Array, Array]:
-        """Each arm's mean reward, its variance as a share of the mean's square, and its pulls.
-
-        The click rate's prior is one click, and the pulls that usually go with one.
-        """
+    def estimates(self) -> "Estimates":
+        """The click rate's prior is one click, and the pulls that usually go with one."""
         clicks = self.amounts.clicks
         pulls = self.pulls + (total(self.pulls) + 2) / (total(clicks) + 1)
-        rate, (amount, doubt_of_amount) = (clicks + 1) / pulls, self.amounts.estimates()
-        doubt = (1 - rate) / (clicks + 1) + doubt_of_amount
-        # A pending pull will teach as much as any other.
-        return rate * amount, doubt * pulls / (pulls + self.pending), pulls + self.pending
+        rate, (amount, size, variance_of_amount) = (clicks + 1) / pulls, self.amounts.estimates()
+        variance = (1 - rate) / (clicks + 1) + variance_of_amount
+        variance *= pulls / (pulls + self.pending)  # a pending pull will teach as much as any other
+        return Estimates(rate * amount, rate * size, variance, pulls + self.pending)
+
+
+class Estimates(NamedTuple):
+    mean: Array  # each arm's mean reward
+    size: Array  # the same, but with refunds counted as positive
+    relative_variance: Array  # the variance of the mean, over the square of the size
+    pulls: Array  # with those of the prior, and the pending ones
 
 
 class RevenueGittins(Settings):
@@ -38,6 +42,8 @@ class RevenueGittins(Settings):
     clicks gets about the usual amount, so one lucky or unlucky order does not decide its fate. As
     in `Gittins`, the bonus is z standard deviations and a term for the skew, and z shrinks as the
     horizon nears. It is a little larger here, since amounts have longer tails than clicks.
+
+    It expects an arm with no click yet to have an amount within a few times the usual one.
 
     The algorithm is our own. Its constants were chosen on families of random problems.
     """
@@ -49,10 +55,10 @@ class RevenueGittins(Settings):
         return State(zeros, Amounts.start(spec), zeros, known_horizon(spec))
 
     def indices(self, state: State) -> Array:
-        mean, doubt, pulls = state.estimates()
+        mean, size, relative_variance, pulls = state.estimates()
         steps = steps_left(1 + total(state.pulls + state.pending), state.horizon)
         z2 = 3 * jnp.log1p(steps / (3 * len(pulls) * pulls))
-        return mean + abs(mean) * (jnp.sqrt(z2 * doubt) + z2 * doubt / 3)
+        return mean + size * (jnp.sqrt(z2 * relative_variance) + z2 * relative_variance / 3)
 
     def act(self, key: Key, state: State, obs: Observation) -> Arm:
         return best_arm(key, self.indices(state))
@@ -65,5 +71,5 @@ class RevenueGittins(Settings):
         return state._replace(pulls=add_at(state.pulls, arm, 1), amounts=amounts)
 
     def belief(self, state: State, obs: Observation) -> Belief:
-        mean, doubt, _ = state.estimates()
-        return {"normal": (mean, abs(mean) * jnp.sqrt(doubt)), "index": self.indices(state)}
+        mean, size, relative_variance, _ = state.estimates()
+        return {"normal": (mean, size * jnp.sqrt(relative_variance)), "index": self.indices(state)}

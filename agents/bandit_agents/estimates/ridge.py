@@ -58,10 +58,8 @@ class Regressions(NamedTuple):
     def predict(self, obs: Observation) -> tuple[Array, Array]:
         """Return each arm's estimate xᵀθ, from `reward_origin`, and its width sqrt(xᵀ A⁻¹ x)."""
         rows = self._features(obs)
-        if len(rows) == 1:
-            whitened = matmul(self.root, rows[0])
-        else:
-            whitened = matmul(rows, self.root[0].T)
+        is_shared = len(rows) > 1
+        whitened = matmul(rows, self.root[0].T) if is_shared else matmul(self.root, rows[0])
         return dot(self.weights.value, rows), jnp.sqrt(dot(whitened, whitened))
 
     def add(self, obs: Observation, arm: Arm, reward: Reward) -> "Regressions":

@@ -87,15 +87,27 @@ class Inputs:
         if not 1 <= num_arms <= MAX_ARMS:
             raise ValueError(f"A Stepper must have from 1 to {MAX_ARMS:,} arms.")
         obs_shape = (num_arms, self.spec.obs_shape[1]) if self.has_rows else self.spec.obs_shape
+        if describes_arms(obs_shape, num_arms) != self.has_rows:
+            raise ValueError(
+                f"With {num_arms} arms, an observation of shape {obs_shape} would be taken for a "
+                "row for each arm. Use a flat observation."
+            )
         spec = dataclasses.replace(self.spec, num_arms=num_arms, obs_shape=obs_shape)
         return dataclasses.replace(self, spec=spec, removed=removed)
+
+    def with_all_rows(self, obs: Any) -> Any:
+        """Observations from before an arm was added get copies of their last row."""
+        rows = np.shape(obs)[-2] if np.ndim(obs) > 1 else 0
+        if not (self.observation_space.shape or (0,))[0] <= rows < len(self.all_actions):
+            return obs
+        return np.take(obs, np.arange(len(self.all_actions)), axis=-2, mode="clip")
 
     def is_ready(self, obs: np.ndarray) -> bool:
         """Whether the agent can take this float32 array as it is."""
         is_box = type(self.observation_space) is gym.spaces.Box
         return is_box and self.obs_shape == self.spec.obs_shape and all_finite(obs)
 
-    def observation(self, obs: Any) -> np.ndarray:
+    def observation(self, obs: Any, is_read: bool = True) -> np.ndarray:
         is_box = isinstance(self.observation_space, gym.spaces.Box)
         array = np.asarray(
             obs if is_box else gym.spaces.flatten(self.observation_space, obs), float
@@ -105,14 +117,14 @@ class Inputs:
                 f"The observation has shape {array.shape}, but the agent was started for "
                 f"{self.obs_shape}. Give Stepper the env, or obs_shape={array.shape}."
             )
-        return self._for_agent("The observation", array.reshape(1, *self.obs_shape))[0]
+        return self._for_agent("The observation", array.reshape(1, *self.obs_shape), is_read)[0]
 
-    def _for_agent(self, what: str, observations: np.ndarray) -> np.ndarray:
+    def _for_agent(self, what: str, observations: np.ndarray, is_read: bool) -> np.ndarray:
         """Convert observations to float32, and drop the rows of arms that were removed."""
         if not np.abs(observations).max() < _WHOLE_NUMBERS_END:
-            self._require_sharp(
-                _finite(what, observations).reshape(-1, (self.obs_shape or (1,))[-1])
-            )
+            _finite(what, observations)
+            if is_read:
+                self._require_sharp(observations.reshape(-1, (self.obs_shape or (1,))[-1]))
         kept = observations[:, self.places] if self.has_rows and self.removed else observations
         return kept.astype(np.float32)
 
@@ -121,8 +133,9 @@ class Inputs:
         seen = np.vstack([rows, *self._extremes])
         lowest, highest = seen.min(axis=0), seen.max(axis=0)
         step = np.spacing(np.abs(highest).astype(np.float32))
-        is_blurred = (step > 1) & (highest - lowest >= 1) & (highest - lowest < 100 * step)
-        for feature in np.flatnonzero(is_blurred & (seen != seen.astype(np.float32)).any(axis=0)):
+        is_blurred = (step > 1) & (highest - lowest >= 1) & (highest - lowest < 16 * step)
+        is_blurred &= (seen != seen.astype(np.float32)).any(axis=0)
+        if is_blurred[feature := is_blurred.argmax()]:
             raise ValueError(
                 f"Feature {feature} of the observations has values near {highest[feature]:,.0f}. "
                 f"Agents get float32, which rounds those to steps of {step[feature]:,.0f}, and so "
@@ -163,7 +176,7 @@ class Inputs:
             raise ValueError("Each propensity must be above 0 and at most 1.")
         return values
 
-    def observations(self, observations: Any, rows: int) -> np.ndarray:
+    def observations(self, observations: Any, rows: int, is_read: bool) -> np.ndarray:
         if observations is None:
             return np.broadcast_to(np.float32(1), (rows, *self.spec.obs_shape))
         if not isinstance(self.observation_space, gym.spaces.Box):
@@ -171,7 +184,7 @@ class Inputs:
         array, shape = np.asarray(observations, np.float64), (rows, *self.obs_shape)
         if array.shape[:1] != (rows,) or array.size != math.prod(shape):
             raise ValueError(f"obs needs a row for each arm: the shape {shape}, not {array.shape}.")
-        return self._for_agent("Each observation", array.reshape(shape))
+        return self._for_agent("Each observation", array.reshape(shape), is_read)
 
 
 def require_agent(agent: Any) -> None:

@@ -52,6 +52,12 @@ class LatePlayer:
 
         A row that the agent did not choose has no propensity. Its arm's share of such rows serves.
         """
+        lacks_propensities = self._needs_propensity and propensities is None and not self.queue
+        if lacks_propensities and (arms == arms[0]).all() and self._plans.spec.num_arms > 1:
+            raise ValueError(
+                f"{self._plans.name} needs the probability with which each logged arm was chosen, "
+                "and rows of one arm do not show it. Pass the whole log at once, or propensities=."
+            )
         noted = np.full(len(arms), np.nan, np.float32)
         for row in range(min(len(arms), len(self.queue))):
             noted[row] = self._settle(obs[row].tobytes(), int(arms[row]))

@@ -85,6 +85,7 @@ class Stepper:
         # Arms, rewards and observations that match these values skip the slower checks.
         self._actions, self._num_arms = inputs.actions, self.spec.num_arms
         self._arms_are_actions = inputs.actions == list(range(self._num_arms))
+        self._has_new_rows = inputs.has_rows and inputs.obs_shape != inputs.observation_space.shape
         limits = (0.0, 1.0) if needs_unit_rewards(agent) else (-LARGEST, LARGEST)
         self._lowest, self._highest = limits
 
@@ -166,15 +167,16 @@ class Stepper:
             require_unit_rewards(self._agent, (reward, reward))
         self._lock.acquire()
         try:
-            if (type(arm) is int and 0 <= arm < self._num_arms and self._arms_are_actions) or (
-                arm := self._inputs.arm(arm)
-            ) >= 0:
+            obs = self._inputs.with_all_rows(obs) if self._has_new_rows else obs
+            if not (type(arm) is int and 0 <= arm < self._num_arms and self._arms_are_actions):
+                arm = self._inputs.arm(arm)
+            if arm >= 0:  # a removed arm is -1
                 self._player.update(self._seen(obs), arm, reward)
         finally:
             self._lock.release()
 
     def learn(self, arms: Any, rewards: Any, obs: Any = None, *, propensities: Any = None) -> None:
-        """Learn many results, as `update` would one by one: a past log, or a day's rewards.
+        """Learn many results in their order: a past log, or a day's rewards.
 
         Rows that are sorted by reward, as when they are made from totals, are shuffled first.
 
@@ -192,7 +194,8 @@ class Stepper:
             if not len(rows := np.flatnonzero(arms >= 0)):
                 return
             self._require_context(obs)
-            obs = self._inputs.observations(obs, len(arms))
+            obs = self._inputs.with_all_rows(obs) if self._has_new_rows else obs
+            obs = self._inputs.observations(obs, len(arms), is_read=bool(self._observers))
             obs = np.ones((len(arms), 1), np.float32) if self._is_blind else obs
             if propensities is not None:
                 propensities = self._inputs.propensities(propensities, len(arms))
@@ -206,7 +209,8 @@ class Stepper:
         """Add an arm, and return its number, which no arm has had before.
 
         The agent keeps all that it has learned, and explores the new arm as any untried one. If the
-        observation has a row for each arm, it needs one more from now on.
+        observation has a row for each arm, `act` needs one more from now on. A linear agent that
+        shares one model then judges the new arm by that row alone.
         """
         with self._lock:
             self._change_arms(self._num_arms + 1, self._inputs.removed)
@@ -289,7 +293,7 @@ class Stepper:
         if obs is None:
             self._require_context(obs)
             return self._no_obs
-        obs = self._inputs.observation(obs)
+        obs = self._inputs.observation(obs, is_read=bool(self._observers))
         return self._no_obs if self._is_blind else obs.tobytes()
 
     def _contents(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -137,7 +137,7 @@ class VectorStepper(Stepper):
         self._require_context(obs)
         if obs is not None and not self._is_box:
             obs = iterate(self._env.observation_space, obs)
-        return self._inputs.observations(obs, self.num_envs)
+        return self._inputs.observations(obs, self.num_envs, is_read=bool(self._observers))
 
     def _rewards(self, rewards: Any) -> np.ndarray:
         is_array = type(rewards) is np.ndarray and rewards.dtype.kind in "fbiu"

@@ -27,7 +27,7 @@ def _verdict_on(name: str, rows: Sequence["Row"]) -> str:
         return f"{named([name])} could not run in any condition."
     better, worse = ([row for row in ran if row.vs_standard == x] for x in ("better", "worse"))
     text = (
-        f"{named([name])} beats the standard agent in {len(better)} of {len(rows)} conditions, "
+        f"{named([name])} beats the standard agent in {len(better)} of {len(ran)} conditions, "
         f"and loses in {len(worse)}."
     )
     if worse:
@@ -52,16 +52,16 @@ def scorecard_text(rows: Sequence["Row"]) -> TextTable:
         "against the standard agent, by a t-test at 5%."
     ]
     for reason, failed in grouped(rows, "reason").items():
-        notes += [
-            f"Could not run in {', '.join(row.condition for row in failed)}: {reason}"
-        ] * bool(reason)
+        if reason:
+            conditions = ", ".join(row.condition for row in failed)
+            notes.append(f"Could not run in {conditions}: {reason}")
     return TextTable(["condition", *grouped(rows, "agent"), "standard", "our best"], lines, notes)
 
 
 def _cell(row: "Row") -> str | list[str]:
     if row.reason:
         return "could not run"
-    verdict = f" ({row.vs_standard})" * (row.vs_standard != "too close")
+    verdict = "" if row.vs_standard == "too close" else f" ({row.vs_standard})"
     return [
         _number(row.regret) + verdict,
         f"{_number(row.regret_low)} to {_number(row.regret_high)}",

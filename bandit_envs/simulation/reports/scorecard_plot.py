@@ -45,14 +45,8 @@ def plot_scorecard(rows: Sequence["Row"], title: str, ax: Axes | None) -> Figure
             axes.errorbar(mean, heights, xerr=[mean - low, high - mean], ls="", ms=9, **look)
         ]
         for height in heights[np.isnan(mean)]:
-            axes.annotate(
-                "could not run",
-                (1, height),
-                (8, 0),
-                textcoords="offset points",
-                va="center",
-                color=look["color"],
-            )
+            at_left_edge: Any = {"transform": axes.get_yaxis_transform(), "va": "center"}
+            axes.text(0.01, height, "could not run", color=look["color"], **at_left_edge)
     ours = ratios([row.our_best_regret for row in firsts])
     handles += axes.plot(ours, places, "D", ms=12, color="0.35", fillstyle="none")
     handles += [axes.axvline(1, color="0.35")]

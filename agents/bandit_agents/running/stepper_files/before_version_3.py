@@ -39,7 +39,7 @@ _ENDINGS = {
 
 
 def with_units(arrays: dict[str, np.ndarray], version: int) -> dict[str, np.ndarray]:
-    """The roots are now transposed, and plain sums. An origin becomes units of 1, which no observation moves."""
+    """A root is now transposed. An origin becomes units of 1, which no observation moves."""
     endings, new = _ENDINGS[version], {}
     has_regressions = any(name.endswith(endings.root) for name in arrays)
     for name, array in arrays.items():

@@ -51,7 +51,7 @@ NAMES: dict[type, tuple[str, ...]] = {
     History: ("/entries", "/length"),
     ChangeTest: ("/evidence", "/clicks", "/misses"),
     Together: ("/clicks", "/misses"),
-    Amounts: ("/clicks", "/sums", "/mean_logarithm", "/squared_logarithms"),
+    Amounts: ("/clicks", "/sums", "/sizes", "/mean_logarithm", "/squared_logarithms"),
     ProbitModel: (
         *("/shared_weights", "/shared_root", "/own_weights", "/own_roots"),
         *("/explained", "/log_likelihood"),
