@@ -94,7 +94,7 @@ def in_a_loop(agent: Any, problem: Any) -> None:
 def main() -> None:
     print("| Features, arms, runs | LinUCB | LinearThompson | in a Stepper | tuned against plain |")
     for features, arms, runs in SIZES:
-        steps = int(np.clip(2e9 / (runs * arms * (features**2 + 200)), 1_000, 5_000))
+        steps = int(np.clip(2e9 / (runs * arms * (features**2 + 200)), 1_000, 3_000))
         problem = labelled_table(features, arms, steps)
         race = partial(compare, problem, runs=runs, progress=False)
         by_hand = partial(with_numpy, problem, runs)

@@ -18,7 +18,7 @@ from bandit_agents.settings import Settings
 #: Four guesses at the problem. Each gives the standard deviation of three parts of an arm's score:
 #: its own constant, the effect of the features on all arms alike, and their effect on it alone.
 _FOR_VISITORS = ((0.15, 0.25, 0.02), (0.15, 0.3, 0.15), (0.25, 0.3, 0.4), (0.7, 0.4, 2.0))
-_FOR_DESCRIBED_ARMS = ((0.15, 0.02, 0), (0.05, 0.2, 0), (0.1, 0.6, 0), (0.4, 0.05, 0))
+_FOR_DESCRIBED_ARMS = ((0.15, 0.02, 0), (0.035, 0.15, 0), (0.07, 0.4, 0), (0.4, 0.05, 0))
 _OPTIMISM = 1.7  # in place of the 2 of Lai & Robbins, since four models each propose a bonus
 _USUAL_SCORE_WIDTH = 1.4  # of the constant that all arms share, which allows any usual click rate
 
