@@ -47,7 +47,9 @@ def test_a_condition_that_an_agent_cannot_take_gives_the_reason(card):
 
 def test_the_picture_and_the_page(card, tmp_path):
     axes = card.plot().axes[0]
-    assert [text.get_text() for text in axes.texts] == ["could not run"] * 2
+    assert [text.get_text() for text in axes.texts] == [
+        "could not run: ThompsonSampling,\nOnlyClicks"
+    ]
     card.to_html(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "no &lt;b&gt;click" in page and "data:image/png" in page

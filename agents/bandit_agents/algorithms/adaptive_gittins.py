@@ -8,7 +8,7 @@ from jax import Array
 
 from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.change_test import ChangeTest
-from bandit_agents.estimates.index import indices, known_horizon, steps_left
+from bandit_agents.estimates.index import indices, known_horizon, prior_clicks, steps_left
 from bandit_agents.estimates.sums import Sum
 from bandit_agents.estimates.together import Together
 from bandit_agents.ops import best_arm, one_hot, total, value_at
@@ -40,10 +40,11 @@ class State(NamedTuple):
 
     @property
     def posterior(self) -> tuple[Array, Array]:
-        """Each arm's Beta(a, b). The prior is one click, and the misses that usually go with it."""
+        """Each arm's Beta(a, b). The prior is one of the rarer outcome, at the usual rate."""
         clicks = self.all_clicks.value
         usual_misses = jnp.maximum((self.step - clicks) / (1 + clicks), 1)
-        return 1 + self.clicks.value, usual_misses + self.misses.value
+        a = prior_clicks(self.clicks.value, self.misses.value) + self.clicks.value
+        return a, usual_misses + self.misses.value
 
     @property
     def posterior_together(self) -> tuple[Array, Array, Array]:

@@ -7,7 +7,7 @@ from jax import Array
 
 from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.counts import Counts
-from bandit_agents.estimates.index import indices, known_horizon, steps_left
+from bandit_agents.estimates.index import indices, known_horizon, prior_clicks, steps_left
 from bandit_agents.ops import best_arm, total
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
 from bandit_agents.settings import Settings
@@ -20,15 +20,9 @@ class State(NamedTuple):
 
     @property
     def posterior(self) -> tuple[Array, Array]:
-        """Each arm's Beta(a, b). The prior is uniform, unless most pulls are clicks.
-
-        It is then one miss, and the clicks that go with one on a usual arm. A uniform prior would
-        make every untried arm look poor beside the first one that was tried.
-        """
-        counts = self.counts
-        weights = 1 / (counts.pulls + 20)  # so that the arm played most does not count most
-        clicks, misses = total(weights * counts.sums), total(weights * counts.misses)
-        return jnp.maximum((clicks + 0.05) / (misses + 0.05), 1) + counts.sums, 1 + counts.misses
+        """Each arm's Beta(a, b). The prior is uniform, unless most pulls are clicks."""
+        clicks, misses = self.counts.sums, self.counts.misses
+        return prior_clicks(clicks, misses) + clicks, 1 + misses
 
 
 class Gittins(Settings):

@@ -3,6 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
+from bandit_agents.ops import total
 from bandit_agents.protocol import NO_HORIZON, Spec
 
 
@@ -13,6 +14,15 @@ def known_horizon(spec: Spec) -> Array:
 def steps_left(step: Array, horizon: Array) -> Array:
     """With no horizon, or past it, suppose that the run lasts as long again, and a little more."""
     return jnp.where(step <= horizon, horizon - step, step + 2_000).astype(jnp.float32)
+
+
+def prior_clicks(clicks: Array, misses: Array) -> Array:
+    """The clicks of each arm's prior: 1, or if most pulls are clicks, as many as go with one miss.
+
+    With just 1, every untried arm would then look poor beside the first one that was tried.
+    """
+    weights = 1 / (clicks + misses + 20)  # so that the arm played most does not count most
+    return jnp.maximum((total(weights * clicks) + 0.05) / (total(weights * misses) + 0.05), 1)
 
 
 def indices(a: Array, b: Array, pending: Array, steps: Array) -> Array:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from bandit_agents.estimates.index import prior_clicks
 from bandit_agents.estimates.sums import Sum
 from bandit_agents.ops import one_hot, total
 from bandit_agents.protocol import Arm, Reward, Spec
@@ -29,11 +30,14 @@ class Together(NamedTuple):
     def posterior(self, recent_clicks: Array, recent_misses: Array) -> tuple[Array, Array, Array]:
         """Each arm's Beta(a, b) at the level that the recent counts show, and that level.
 
-        The level is the recent clicks, over the clicks that the arms' own odds would have given.
+        The level is the ratio of the recent odds to the arms' own, pooled over the arms in the way
+        of Mantel and Haenszel.
         """
         usual_misses = (1 + total(self.misses.value)) / (1 + total(self.clicks.value))
-        a, b = 1 + self.clicks.value, jnp.maximum(usual_misses, 1) + self.misses.value
-        level = (1 + total(recent_clicks)) / (1 + total(recent_misses * a / b))
+        a = prior_clicks(self.clicks.value, self.misses.value) + self.clicks.value
+        b = jnp.maximum(usual_misses, 1) + self.misses.value
+        rates = a / (a + b)
+        level = (1 + total(recent_clicks * (1 - rates))) / (1 + total(recent_misses * rates))
         level = jnp.clip(level, 1 / _LARGEST_MOVE, _LARGEST_MOVE)
         return a, b / level, level
 

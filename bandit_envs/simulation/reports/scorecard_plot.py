@@ -15,6 +15,7 @@ from bandit_envs.look.pages import templates
 from bandit_envs.look.text_table import TextTable
 from bandit_envs.simulation import suite
 from bandit_envs.simulation.reports.scorecard import grouped, scorecard_text, verdict
+from bandit_envs.text import for_plot
 
 if TYPE_CHECKING:
     from bandit_envs.simulation.scoring import Row
@@ -44,9 +45,11 @@ def plot_scorecard(rows: Sequence["Row"], title: str, ax: Axes | None) -> Figure
         handles += [
             axes.errorbar(mean, heights, xerr=[mean - low, high - mean], ls="", ms=9, **look)
         ]
-        for height in heights[np.isnan(mean)]:
-            at_left_edge: Any = {"transform": axes.get_yaxis_transform(), "va": "center"}
-            axes.text(0.01, height, "could not run", color=look["color"], **at_left_edge)
+    for place, own in enumerate(grouped(rows, "condition").values()):
+        if failed := [row.agent for row in own if row.reason]:
+            text = for_plot(f"could not run: {', '.join(failed)}", max_lines=2)
+            at_left_edge = axes.get_yaxis_transform()
+            style.use_fonts([axes.text(0.01, place, text, transform=at_left_edge, va="center")])
     ours = ratios([row.our_best_regret for row in firsts])
     handles += axes.plot(ours, places, "D", ms=12, color="0.35", fillstyle="none")
     handles += [axes.axvline(1, color="0.35")]
