@@ -81,9 +81,6 @@ def stepper() -> Iterator[Row]:
     names = (*THREE[:2], "gaussian-thompson")
     ratios = [_beside_jit(name, "GaussianBandit-v0", normal) for name in names]
     yield "`Stepper`, normal rewards", "a jitted call a step", ratios
-    names = ("lin-ucb", "linear-thompson", "thompson")
-    ratios = [_beside_jit(name, "ContextualThumbnailBandit-v0", clicks) for name in names]
-    yield "`Stepper`, context: LinUCB, linear and plain Thompson", "a jitted call a step", ratios
     yield "`Stepper`, a vector env of 1,000", "NumPy", list(map(_on_a_vector_env, THREE))
 
 

@@ -21,7 +21,6 @@ from baselines import Work, with_jax, with_numba, with_numpy, with_peers
 from bandit_agents import AGENTS
 from bandit_envs.experiments import compare
 from bandit_envs.problems import Problem, make_problem
-from bandit_envs.simulation.loading import load_agent
 
 FIVE = ("epsilon-greedy", "decayed-epsilon-greedy", "softmax", "ucb1", "thompson")
 PEERS = ("NumPy", "Numba", "plain JAX", "river", "MABWiser")
@@ -41,7 +40,6 @@ class Case(NamedTuple):
 def cases(data: Path | None) -> Iterator[Case]:
     thumbnail, ads = make_problem("ThumbnailBandit-v0"), make_problem("AdsCTR-v0", data=data)
     wide = make_problem("ThumbnailBandit-v0", click_rates=np.linspace(0.03, 0.045, 100))
-    audience = make_problem("ContextualThumbnailBandit-v0")
 
     def case(title: str, problem: Any, agent: str, runs: int, **peers: Contender) -> Case:
         rates = problem.click_rates if problem.fixed_means is None else problem.fixed_means
@@ -68,10 +66,6 @@ def cases(data: Path | None) -> Iterator[Case]:
     yield own._replace(agent=with_jax.PlainAgent(FIVE[0]))
     for agent in ("kl-ucb", "gittins"):
         yield case("5 arms, 1,000 runs", thumbnail, agent, 1000, NumPy=(with_numpy.run, 1000))
-    for agent in ("lin-ucb", "linear-thompson"):
-        numpy = with_numpy.run_linear, 1000
-        linear = case("context, 1,000 runs", audience, agent, 1000, NumPy=numpy)
-        yield linear._replace(agent=load_agent(agent, textbook=True))  # as the baseline has it
 
 
 def timed(function: Callable[[], np.ndarray]) -> tuple[float, np.ndarray]:

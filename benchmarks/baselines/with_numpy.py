@@ -110,24 +110,3 @@ def run(work: Work) -> np.ndarray:
         else:
             agents.update(arms, work.table[step][true_arm[agents.first + arms]])
     return work.regret(agents.pulls, orders)
-
-
-def run_linear(work: Work) -> np.ndarray:
-    """``work.rates`` has a row for each kind of visitor, which the agent sees one-hot."""
-    rng, runs, (kinds, arms) = np.random.default_rng(0), np.arange(work.runs), work.rates.shape
-    inverse = np.tile(np.eye(kinds), (work.runs, arms, 1, 1))
-    b, regret = np.zeros((work.runs, arms, kinds)), np.zeros(work.runs)
-    contexts, gaps = np.eye(kinds), work.rates.max(axis=1, keepdims=True) - work.rates
-    for _ in range(work.steps):
-        kind = rng.integers(kinds, size=work.runs)
-        x = contexts[kind]
-        direction = np.einsum("raij,rj->rai", inverse, x)
-        variance = np.einsum("rai,ri->ra", direction, x)
-        scale = 1 if work.agent == "lin-ucb" else 0.5 * rng.standard_normal(variance.shape)
-        arm = (np.einsum("rai,rai->ra", direction, b) + scale * np.sqrt(variance)).argmax(axis=1)
-        own = direction[runs, arm]
-        scaled = own / (1 + variance[runs, arm, None])
-        inverse[runs, arm] -= np.einsum("ri,rj->rij", own, scaled)
-        b[runs, arm] += x * (rng.random(work.runs) < work.rates[kind, arm])[:, None]
-        regret += gaps[kind, arm]
-    return regret

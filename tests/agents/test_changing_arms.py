@@ -71,6 +71,7 @@ def test_a_window_forgets_the_right_pulls():
 
 
 @pytest.mark.parametrize("agent", [agents.LinUCB(), agents.ContextualGittins()])
+@pytest.mark.sample(1)
 def test_rows_of_described_arms_keep_their_places(agent):
     stepper, rng = Stepper(agent, 3, obs_shape=(3, 2), seed=0), np.random.default_rng(0)
     obs, arms = rng.normal(size=(500, 3, 2)), rng.integers(3, size=500)

@@ -110,7 +110,9 @@ class TestEveryAgent:
     def test_gaussian_rewards_are_learned_or_refused(self, name):
         agent, options = make(name), {"means": [-1, 2, 0], "horizon": 300}
         if needs_unit_rewards(agent):
-            with pytest.raises(ValueError, match=r"Use (Gaussian|UCB1|Gradient|Discounted)"):
+            with pytest.raises(
+                ValueError, match=r"Use (Gaussian|UCB1|Gradient|Discounted|Lin|Seq)"
+            ):
                 compare("GaussianBandit-v0", [agent], env_kwargs=options)
         else:
             pulls = compare("GaussianBandit-v0", {"": agent}, runs=64, env_kwargs=options)[""].pulls

@@ -19,7 +19,8 @@ def regret(env, agent, runs=128, **options):
     return compare(env, {"": agent}, runs=runs, env_kwargs=options)[""].regret[:, -1].mean()
 
 
-@pytest.mark.parametrize("name", FOR_ANY_REWARDS)
+# To RevenueGittins a reward of 0 means no click, so only its unit is free.
+@pytest.mark.parametrize("name", [name for name in FOR_ANY_REWARDS if name != "revenue-gittins"])
 @pytest.mark.sample(2)
 def test_neither_the_unit_nor_an_offset_matters(name):
     means = np.array([1, 2.5, 1.5, 2])

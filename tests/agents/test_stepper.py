@@ -88,7 +88,8 @@ def test_a_state_may_come_to_hold_nan():
     assert play(env, Stepper(Forgetful(), env), 250) == [1] * 250
 
 
-@pytest.mark.parametrize("name", [name for name in AGENTS if name != "batched"])
+# Exp3 and the gradient bandit weigh a log's rows by the arms' shares of it.
+@pytest.mark.parametrize("name", [x for x in AGENTS if x not in ("batched", "exp3", "gradient")])
 @pytest.mark.sample(2)
 def test_learn_is_update_for_each_row(name):
     rng = np.random.default_rng(0)

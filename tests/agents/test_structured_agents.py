@@ -65,6 +65,7 @@ def test_contextual_gittins_takes_features_in_any_unit():
     assert indices[0] == pytest.approx(indices[1], abs=1e-3)
 
 
+@pytest.mark.thorough
 def test_contextual_gittins_follows_a_feature_that_only_rises():
     x, arms = np.linspace(0, 1, 6000), np.arange(6000) % 2
     clicks = np.random.default_rng(0).random(6000) < np.where(arms, 0.5, x)

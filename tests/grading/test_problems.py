@@ -63,6 +63,7 @@ def assignment(env, reference, options="", more=""):
     ],
     ids=["linear", "linear choices", "fatigue", "adversary"],
 )
+@pytest.mark.sample(1)
 def test_right_work_passes_and_wrong_work_does_not(toml, right, wrong, course, graded):
     grades = graded(*course({"right.py": right, "wrong.py": wrong}, toml))
     assert [grades[name].tasks[0].passed for name in ("right", "wrong")] == [True, False]

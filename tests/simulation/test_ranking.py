@@ -76,6 +76,7 @@ def test_which_problems_that_is():
         lambda: gymnax.make("TrafficBandit-v0", horizon=5),
     ],
 )
+@pytest.mark.sample(1)
 def test_through_the_other_interfaces(make):
     assert compare(make(), [Random()], runs=2).ranked_by == "reward"
 

@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from bandit_agents._fast.hints import stop_recomputation
 from bandit_agents._fast.reductions import is_small, total
 from bandit_agents.protocol import Arm
 
@@ -43,6 +44,8 @@ def add_at(values: Array, arm: Arm, term: Array | float) -> Array:
     """``values.at[arm].add(term)``. The arm -1 stands for no arm, and changes nothing."""
     term = jnp.asarray(term, values.dtype)
     if _are_few(values):
+        # XLA would fuse a matrix's products into this sum in one engine, and round differently.
+        term = stop_recomputation(term) if term.ndim else term
         return values + jnp.where(_is_at(values, arm), term, 0)
     if values.ndim > 1:
         return set_at(values, arm, take(values, arm) + term)
@@ -55,13 +58,18 @@ def changed_at(arrays: _Tree, arm: Arm, change: Callable[[_Tree], _Tree]) -> _Tr
     ``change`` takes the entries and returns the new ones. It must work element by element.
     """
     is_few = _are_few(jax.tree.leaves(arrays)[0])
-    new = change(arrays if is_few else jax.tree.map(lambda values: take(values, arm), arrays))
+    new = change(arrays if is_few else jax.tree.map(lambda values: _entry(values, arm), arrays))
     return jax.tree.map(lambda values, entry: set_at(values, arm, entry), arrays, new)
 
 
 def take(values: Array, arms: Array) -> Array:
     """``values[arms]``. An arm past the last stands for the last."""
     return values.at[arms].get(mode="clip", wrap_negative_indices=False)
+
+
+def _entry(values: Array, arm: Arm) -> Array:
+    """A matrix is read out once, or XLA would copy all of them before it changes this one."""
+    return take(values, arm) if values.ndim == 1 else stop_recomputation(take(values, arm))
 
 
 def _are_few(values: Array) -> bool:

@@ -12,7 +12,7 @@ from jax import Array
 from bandit_agents.estimates.features import Units, shape_of_rows
 from bandit_agents.estimates.kalman import kalman_step
 from bandit_agents.estimates.sums import Sum
-from bandit_agents.ops import add_at, dot, matmul, total, value_at
+from bandit_agents.ops import dot, matmul, total, value_at
 from bandit_agents.protocol import Arm, Observation, Reward, Spec
 
 #: The constant feature that gives an intercept. It is large, so that the ridge penalty hardly
@@ -24,7 +24,7 @@ class Regressions(NamedTuple):
     """A regression for each arm on the whole observation, or one for all arms on each one's row."""
 
     weights: Sum  # θ: [regressions, features]
-    root: Array  # S: [regressions, features, features]
+    root: Sum  # S: [regressions, features, features]
     units: Units | None  # None if the features are taken as they are
     first_reward: Array | None  # with units, rewards are measured from this. It is NaN until known
 
@@ -43,9 +43,7 @@ class Regressions(NamedTuple):
         count, size = spec.num_arms if rows == 1 else 1, features + standardise
         return cls(
             weights=Sum.start(jnp.zeros((count, size)), spec),
-            root=jnp.tile(
-                jnp.eye(size, dtype=jnp.float32) / jnp.float32(ridge) ** 0.5, (count, 1, 1)
-            ),
+            root=Sum.start(jnp.tile(jnp.eye(size) / jnp.sqrt(ridge), (count, 1, 1)), spec),
             units=Units.start(features) if standardise else None,
             first_reward=jnp.float32(jnp.nan) if standardise else None,
         )
@@ -58,8 +56,8 @@ class Regressions(NamedTuple):
     def predict(self, obs: Observation) -> tuple[Array, Array]:
         """Return each arm's estimate xᵀθ, from `reward_origin`, and its width sqrt(xᵀ A⁻¹ x)."""
         rows = self._features(obs)
-        is_shared = len(rows) > 1
-        whitened = matmul(rows, self.root[0].T) if is_shared else matmul(self.root, rows[0])
+        root, is_shared = self.root.value, len(rows) > 1
+        whitened = matmul(rows, root[0].T) if is_shared else matmul(root, rows[0])
         return dot(self.weights.value, rows), jnp.sqrt(dot(whitened, whitened))
 
     def add(self, obs: Observation, arm: Arm, reward: Reward) -> "Regressions":
@@ -81,8 +79,8 @@ class Regressions(NamedTuple):
         self, index: Array, x: Array, pulls: Array | float, error: Array | float
     ) -> "Regressions":
         """Add pulls to one regression. Each has a reward ``error`` above its estimate."""
-        gain, change = kalman_step(value_at(self.root, index), x, pulls)
-        weights, root = self.weights.plus_at(index, gain * error), add_at(self.root, index, change)
+        gain, change = kalman_step(value_at(self.root.value, index), x, pulls)
+        weights, root = self.weights.plus_at(index, gain * error), self.root.plus_at(index, change)
         return self._replace(weights=weights, root=root)
 
     def _regression_and_features(self, obs: Observation, arm: Arm) -> tuple[Array, Array]:

@@ -43,10 +43,8 @@ def with_units(arrays: dict[str, np.ndarray], version: int) -> dict[str, np.ndar
     endings, new = _ENDINGS[version], {}
     has_regressions = any(name.endswith(endings.root) for name in arrays)
     for name, array in arrays.items():
-        if name.endswith(endings.its_rounding):
-            continue
-        if name.endswith(endings.root):
-            new[name.removesuffix(".value")] = array.swapaxes(1, 2)
+        if name.endswith((endings.root, endings.its_rounding)) and array.ndim == 3:
+            new[name] = array.swapaxes(1, 2)
         elif has_regressions and name.endswith(endings.origin):
             path, is_known = name.removesuffix(endings.origin), not np.isnan(array[-1])
             new[path + endings.units + "observations"] = np.array(np.inf if is_known else 0, "f")
