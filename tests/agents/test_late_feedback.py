@@ -231,4 +231,4 @@ def test_an_uneven_log_with_no_propensities_teaches_the_better_arm(agent):
     (stepper := Stepper(agent, 2)).learn(arms, rng.random(20_000) < np.array([0.3, 0.6])[arms])
     assert stepper.probabilities()[1] > 0.9
     with pytest.raises(ValueError, match="whole log at once"):
-        stepper.learn([0, 0], [1, 0])
+        stepper.learn([0] * 50, [1, 0] * 25)

@@ -9,6 +9,8 @@ from bandit_agents.checks.tracing import needs_propensity
 from bandit_agents.running.late import Pull, Queue
 from bandit_agents.running.planner import Planner
 
+_FEWEST_FOR_SHARES = 20  # rows
+
 
 class LatePlayer:
     """A `Planner`, with the queue of its pulls that await their rewards.
@@ -51,9 +53,15 @@ class LatePlayer:
         """Do what `update` would for each row. ``propensities`` overrule those in the queue.
 
         A row that the agent did not choose has no propensity. Its arm's share of such rows serves.
+        A few such rows show no shares, and count as the agent's own choices.
         """
-        lacks_propensities = self._needs_propensity and propensities is None and not self.queue
-        if lacks_propensities and (arms == arms[0]).all() and self._plans.spec.num_arms > 1:
+        is_log = self._needs_propensity and len(arms) - len(self.queue) >= _FEWEST_FOR_SHARES
+        if (
+            is_log
+            and propensities is None
+            and (arms == arms[0]).all()
+            and self._plans.spec.num_arms > 1
+        ):
             raise ValueError(
                 f"{self._plans.name} needs the probability with which each logged arm was chosen, "
                 "and rows of one arm do not show it. Pass the whole log at once, or propensities=."
@@ -61,7 +69,8 @@ class LatePlayer:
         noted = np.full(len(arms), np.nan, np.float32)
         for row in range(min(len(arms), len(self.queue))):
             noted[row] = self._settle(obs[row].tobytes(), int(arms[row]))
-        if self._needs_propensity and (logged := arms[np.isnan(noted)]).size:
+        if is_log:
+            logged = arms[np.isnan(noted)]
             noted[np.isnan(noted)] = np.bincount(logged)[logged] / len(logged)
         columns = obs, arms, rewards, noted if propensities is None else propensities
         self.planner.follow(self._plans.learn_rows(self.planner.packed, *columns))
