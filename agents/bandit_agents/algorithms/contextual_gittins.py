@@ -49,7 +49,7 @@ class ContextualGittins(Settings):
     """Play the arm with the highest index, in a model of clicks that learns what matters.
 
     The observation may describe the visitor, or have a row for each arm, in any units. The agent
-    fits four `ProbitModel`s, which range from "the features do not matter" to "they decide
+    fits four probit models, which range from "the features do not matter" to "they decide
     everything", and weighs them by how well they have predicted the clicks.
 
     As in `Gittins`, an arm's index is its mean plus z standard deviations, and z shrinks as the
