@@ -78,7 +78,8 @@ class Compiled:
         self.blocks = int(np.clip(_MOST_SCORES // scores, 1, _MOST_BLOCKS))
 
         start, advance = jax.jit(program.start), jax.jit(program.advance, donate_argnums=4)
-        inputs = [jax.ShapeDtypeStruct(array.shape, array.dtype) for array in inputs]
+        jax_type = functools.partial(jax.dtypes.canonicalize_dtype, allow_extended_dtype=True)
+        inputs = [jax.ShapeDtypeStruct(array.shape, jax_type(array.dtype)) for array in inputs]
         words = [np.zeros(self.width, np.uint32)] * 4
         traced, edges = start.trace(inputs, words), np.zeros(self.blocks + 1, np.int32)
         self._stages: dict[str, Any] = {
