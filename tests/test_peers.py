@@ -47,13 +47,28 @@ def test_contextual_policies_get_the_context():
     assert (results.summary().optimal_share > 0.8).all()
 
 
+WITH_A_ROW_FOR_EACH_ARM = ["ThumbnailTitleBandit-v0", "LinearBandit-v0"]
+
+
 @pytest.mark.parametrize("env_id", PROBLEMS)
 def test_stable_baselines3s_checker(env_id):
     from stable_baselines3.common.env_checker import check_env
 
+    env = gym.make(env_id)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        check_env(gym.make(env_id))
+        if env_id in WITH_A_ROW_FOR_EACH_ARM:  # it advises a flat shape, but trains on this one
+            warnings.filterwarnings("ignore", ".* has an unconventional shape")
+        check_env(env)
+
+
+@pytest.mark.parametrize("env_id", WITH_A_ROW_FOR_EACH_ARM)
+def test_stable_baselines3_trains_on_described_arms(env_id):
+    from stable_baselines3 import PPO
+
+    model = PPO("MlpPolicy", gym.make(env_id), n_steps=64, seed=0).learn(128)
+    results = compare(env_id, {"PPO": model}, runs=2, horizon=20)
+    assert results.summary().regret.notna().all()
 
 
 def test_rejaxs_ppo_learns(example):
