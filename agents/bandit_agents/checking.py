@@ -24,7 +24,7 @@ from bandit_agents.running.python_player import PythonPlayer, one_at_a_time
 from bandit_agents.running.seeds import run_seeds
 
 _RUNS, _USUAL_STEPS, _MOST_STEPS = 12, 1_000, 20_000
-_SEEDS, _VISITORS = run_seeds(0, "agent", range(_RUNS)), np.arange(_RUNS)
+_SEEDS, _VISITORS = run_seeds(0, "agent", range(_RUNS)), list(range(_RUNS))
 _ENOUGH = 0.35  # the least share of late pulls on the easy problem's good arm; chance gives 0.25
 _CLEARLY = 2  # standard errors by which an agent must beat random choices on any other env
 _ADVICE = (
@@ -120,20 +120,20 @@ def _jax_runs(agent: Agent, name: str, make: Callable[[], Any], spec: Spec) -> S
     player = JaxPlayer(Program.of(agent, name, spec), _SEEDS)
     with contextlib.ExitStack() as stack:
         envs = [stack.enter_context(contextlib.closing(FreshEnv(make))) for _ in range(_RUNS)]
-        steps = _whole(Game(player, EnvGroup(envs), _VISITORS.tolist(), _RUNS), spec)
+        steps = _whole(Game(player, EnvGroup(envs), _VISITORS, _RUNS), spec)
     player.check_no_nan()
     return steps
 
 
 def _python_runs(factory: Any, name: str, make: Callable[[], Any], spec: Spec) -> Steps:
     start, watch = partial(PythonPlayer, factory, name, spec.num_arms, spec.horizon, 1), Watch(name)
-    seeds, visitors, runs = _SEEDS.tolist(), _VISITORS.tolist(), []
+    seeds, runs = _SEEDS.tolist(), []
     with contextlib.closing(FreshEnv(make)) as env:
         for run, player in enumerate(one_at_a_time(start, seeds)):
             watch.started(player.inner)
-            runs.append(_whole(Game(player, env, visitors[run]), spec))
+            runs.append(_whole(Game(player, env, _VISITORS[run]), spec))
             watch.finished(player.inner)
-        again = _whole(Game(start(seeds[0]), env, visitors[0]), spec)
+        again = _whole(Game(start(seeds[0]), env, _VISITORS[0]), spec)
     if watch.used_global_randomness or (runs[0].arms != again.arms).any():
         raise AgentError(
             f"{name}: {USES_OTHER_RANDOMNESS} If you do, look for a list or array on the class or "

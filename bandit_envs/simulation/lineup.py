@@ -38,13 +38,14 @@ def default_agents(
         return [*with_features, agents.EpsilonGreedy(), thompson]
     if describes_arms(spec.obs_shape, spec.num_arms) and spec.obs_shape[1] <= _MOST_FEATURES:
         return [*with_features, agents.Gittins() if clicks else agents.UCB1(), thompson]
-    if problem and (problem.changing or pulls_matter(problem)):
+    wears_out = problem and pulls_matter(problem)
+    if wears_out or (problem and problem.changing):
         return [
             *([agents.AdaptiveGittins()] if clicks else []),
             agents.EpsilonGreedy(step_size=0.1),
             agents.SlidingWindowUCB(),
             agents.DiscountedUCB(),
-            agents.Random() if pulls_matter(problem) else agents.EpsilonGreedy(),  # it rests arms
+            agents.Random() if wears_out else agents.EpsilonGreedy(),  # it rests arms
             agents.UCB1(),
             thompson,
         ]

@@ -11,7 +11,7 @@ from bandit_agents.estimates.change_test import ChangeTest
 from bandit_agents.estimates.index import indices, known_horizon, prior_clicks, steps_left
 from bandit_agents.estimates.sums import Sum
 from bandit_agents.estimates.together import Together
-from bandit_agents.ops import best_arm, one_hot, total, value_at
+from bandit_agents.ops import best_arm, total, value_at
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
 from bandit_agents.settings import Settings
 
@@ -123,7 +123,7 @@ class AdaptiveGittins(Settings):
         rose, changed = rise.evidence > needed, jnp.maximum(rise.evidence, fall.evidence) > needed
 
         def next_count(old: Sum, new: Array, since_rise: Array, since_fall: Array) -> Sum:
-            faded = old.plus(one_hot(arm, len(a), new) - state.fading(state.changes) * old.value)
+            faded = old.faded_plus_at(arm, new, state.fading(state.changes))
             return faded.replaced_if(changed, jnp.where(rose, since_rise, since_fall))
 
         a, b, level = state.posterior_together

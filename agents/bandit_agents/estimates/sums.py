@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents.ops import add_at, changed_at
+from bandit_agents.ops import add_at, changed_at, one_hot
 from bandit_agents.protocol import Arm, Spec
 
 #: Up to this many steps a plain float32 sum is exact for clicks, and close for fractions of them.
@@ -44,6 +44,10 @@ class Sum(NamedTuple):
         if self.rounding is None:
             return Sum(add_at(self.value, arm, term), None)
         return changed_at(self, arm, lambda own: own.plus(term))
+
+    def faded_plus_at(self, arm: Arm, term: Array, fading: Array) -> "Sum":
+        """Take the share ``fading`` away from every arm's sum, and add ``term`` to one arm's."""
+        return self.plus(one_hot(arm, len(self.value), term) - fading * self.value)
 
     def with_last_as_largest(self) -> "Sum":
         """Raise the last arm's sum to the largest of the others."""

@@ -7,7 +7,7 @@ from jax import Array
 
 from bandit_agents.estimates.index import prior_clicks
 from bandit_agents.estimates.sums import Sum
-from bandit_agents.ops import one_hot, total
+from bandit_agents.ops import total
 from bandit_agents.protocol import Arm, Reward, Spec
 
 _LARGEST_MOVE = 8.0  # a larger change of the odds is hardly one of the traffic
@@ -43,10 +43,7 @@ class Together(NamedTuple):
 
     def add(self, arm: Arm, reward: Reward, level: Array, fading: Array) -> "Together":
         """Add a pull, and take the share ``fading`` away from every count."""
-
-        def next_count(old: Sum, new: Array) -> Sum:
-            return old.plus(one_hot(arm, len(old.value), new) - fading * old.value)
-
         return Together(
-            next_count(self.clicks, reward), next_count(self.misses, level * (1 - reward))
+            self.clicks.faded_plus_at(arm, reward, fading),
+            self.misses.faded_plus_at(arm, level * (1 - reward), fading),
         )

@@ -26,7 +26,8 @@ _MARKERS = "os^vPX*"
 
 def plot_scorecard(rows: Sequence["Row"], title: str, ax: Axes | None) -> Figure:
     figure, axes = style.new_axes(ax)
-    agents, firsts = grouped(rows, "agent"), [own[0] for own in grouped(rows, "condition").values()]
+    agents, conditions = grouped(rows, "agent"), grouped(rows, "condition")
+    firsts = [own[0] for own in conditions.values()]
     places, usual = np.arange(len(firsts)), np.array([row.standard_regret for row in firsts])
 
     def ratios(regrets: Any) -> np.ndarray:
@@ -45,7 +46,7 @@ def plot_scorecard(rows: Sequence["Row"], title: str, ax: Axes | None) -> Figure
         handles += [
             axes.errorbar(mean, heights, xerr=[mean - low, high - mean], ls="", ms=9, **look)
         ]
-    for place, own in enumerate(grouped(rows, "condition").values()):
+    for place, own in enumerate(conditions.values()):
         if failed := [row.agent for row in own if row.reason]:
             text = for_plot(f"could not run: {', '.join(failed)}", max_lines=2)
             at_left_edge = axes.get_yaxis_transform()
