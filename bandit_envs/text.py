@@ -54,6 +54,8 @@ def for_spreadsheet(text: str) -> str:
 
 def percent(probability: float) -> str:
     """A probability to one decimal, never rounded to a certainty."""
+    if math.isnan(probability):
+        return "-"
     if 0.001 <= probability <= 0.999:
         return f"{probability:.1%}"
     return "<0.1%" if probability < 0.5 else ">99.9%"

@@ -143,6 +143,56 @@ def forecasts(options: argparse.Namespace) -> None:
     print(f"\nOf {len(runs)} tests led by the best on day 5, {done:.0%} ended within the forecast")
 
 
+def visits(rng: Generator, stay: float, visitors: int = 2_000) -> pd.DataFrame:
+    """Equal variants. Each visitor has a rate of their own, and comes about 8 times in 20 days.
+
+    ``stay`` is the chance that a visit shows the visitor's own variant, and not a fresh draw.
+    """
+    user = np.repeat(np.arange(visitors), np.ceil(rng.lognormal(1.2, 1.3, visitors)).astype(int))
+    own, fresh = rng.integers(2, size=visitors)[user], rng.integers(2, size=len(user))
+    day = rng.integers(rng.integers(20, size=visitors)[user], 20)
+    return pd.DataFrame(
+        {
+            "user_id": user,
+            "date": pd.Timestamp("2026-03-01") + pd.to_timedelta(day, "D"),
+            "variant": np.where(rng.random(len(user)) < stay, own, fresh),
+            "click": rng.random(len(user)) < rng.beta(0.3, 4, visitors)[user],
+        }
+    )
+
+
+def repeat_visitors_test(rng: Generator, stay: float) -> dict[str, bool]:
+    log = visits(rng, stay)
+    days = [log[log.date <= today] for today in log.date.drop_duplicates()]
+    return {
+        "a look every day": any(advise(so_far).winner for so_far in days),
+        "finished=True": advise(log, finished=True).winner is not None,
+        "rows as independent, one look": advise(log, visitor=False).winner is not None,
+    }
+
+
+def repeat_visitors(options: argparse.Namespace) -> None:
+    rows = {
+        f"a visit keeps its variant in {stay:.1%}": pd.DataFrame(
+            repeat(repeat_visitors_test, options.tests, stay)
+        ).mean()
+        for stay in (1, 0.995, 0.8, 0)
+    }
+    show("Equal variants and repeat visitors: a winner is named", pd.DataFrame(rows).T)
+
+
+def finished_test(rng: Generator, rates: list[float]) -> str | None:
+    shown = np.full(len(rates), 10_000)
+    return advise(totals(shown, rng.binomial(shown, rates)), finished=True).winner
+
+
+def finished(options: argparse.Namespace) -> None:
+    cases = [0.04] * 2, [0.04] * 5, [0.048, 0.04]
+    for rates in cases:
+        named = np.mean([w is not None for w in repeat(finished_test, 8 * options.tests, rates)])
+        print(f"One look at 10,000 visitors each, rates {rates}: a winner is named in {named:.1%}")
+
+
 def orders(rng: Generator, visitors: int, sigma: float, lift: float = 0) -> np.ndarray:
     """3% of visitors buy, and an order is log-normal with a mean of 50."""
     buys = rng.random(visitors) < 0.03 * (1 + lift)
@@ -257,7 +307,17 @@ def simulated_gain(options: argparse.Namespace) -> None:
 
 PARTS = {
     part.__name__: part
-    for part in (calibration, peeking, verdicts, forecasts, amounts, off_policy, simulated_gain)
+    for part in (
+        calibration,
+        peeking,
+        verdicts,
+        forecasts,
+        repeat_visitors,
+        finished,
+        amounts,
+        off_policy,
+        simulated_gain,
+    )
 }
 
 if __name__ == "__main__":

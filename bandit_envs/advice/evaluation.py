@@ -11,15 +11,16 @@ import pandas as pd
 from bandit_agents.forms import is_jax_agent, is_jax_class, is_python_agent
 from bandit_agents.peers.trained_model import is_trained_model
 from bandit_envs.advice import off_policy
+from bandit_envs.advice.context import context_rows, observations_of
 from bandit_envs.advice.policies import Choices, Policy
 from bandit_envs.advice.replay import Visits, replays
 from bandit_envs.data import Log, Source
-from bandit_envs.data.log.context import context_rows, observations_of
-from bandit_envs.data.log.propensities import measured_shares
 from bandit_envs.data.log.reading import log_of, refuse_summed_amounts
 from bandit_envs.data.options import LOG_OPTIONS, ReadOptions
 from bandit_envs.data.tables.table import quoted
 from bandit_envs.posterior.counts import reward_range
+from bandit_envs.posterior.fit import require_fit
+from bandit_envs.posterior.weights import measured_shares
 from bandit_envs.problems.options import whole_number
 from bandit_envs.text import with_notes
 
@@ -86,12 +87,17 @@ def evaluate(
     if policies.keys() <= {*read.labels} and any(isinstance(p, float) for p in policies.values()):
         raise ValueError(f'Give the shares a name, as in {{"mine": {dict(policies)}}}.')
     if not rows.are_clicks:
-        refuse_summed_amounts(read.table, read.reward_column)
+        refuse_summed_amounts(read.table, read.figures)
     propensities = rows.propensities
     if propensities is None:
-        propensities = measured_shares(rows)
-        part = f"each {rows.strata.name}" if rows.strata.name else "all rows"
-        report = with_notes(report, [f"no propensities, so used each arm's share of {part}"])
+        propensities, strata = measured_shares(read)
+        part = f"each {strata.name}" if strata.name else "all rows"
+        note = f"no propensities, so used each arm's share of {part}"
+        report = with_notes(report, [*strata.notes, note])
+    else:
+        require_fit(read, rows)
+    if rows.visitors is not None:
+        report = with_notes(report, ["the intervals allow for how alike each visitor's rows are"])
     rewards = rows.rewards.astype(float)
     model = rows.sum_by_arm(rewards) / rows.sum_by_arm(None)  # each arm's mean reward
 
@@ -112,7 +118,14 @@ def evaluate(
             chosen, modelled = _follow(name, policy, read, model, from_file)
             samples = [_Sample(slice(None), chosen / propensities, modelled)]
         table[name] = found = _mean_of(
-            off_policy.estimates(rewards[used], weights, model[rows.arms[used]], modelled, limits)
+            off_policy.estimates(
+                rewards[used],
+                weights,
+                model[rows.arms[used]],
+                modelled,
+                limits,
+                None if rows.visitors is None else rows.visitors[used],
+            )
             for used, weights, modelled in samples
         )
         weights = samples[0].weights

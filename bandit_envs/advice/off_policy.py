@@ -26,18 +26,25 @@ def estimates(
     model_of_arm: np.ndarray,
     model_of_policy: np.ndarray,
     limits: tuple[float, float],
+    visitors: np.ndarray | None,
 ) -> dict[str, float | bool]:
     """The three estimates with their 95% intervals, and whether the rows are too few.
 
     ``model_of_arm`` is the model's reward for each row's arm, and ``model_of_policy`` that for the
     policy's mix of arms in the row. ``limits`` are the lowest and the highest reward.
     """
+
+    def sum_of_squares(terms: np.ndarray) -> float:
+        """One visitor's rows are not independent, so they are also summed before squaring."""
+        by_visitor = terms if visitors is None else np.bincount(visitors, terms)
+        return max(float(terms @ terms), float(by_visitor @ by_visitor))
+
     rows, total = len(rewards), weights.sum()
     effective_rows = total**2 / (weights @ weights) if total else 0.0
     ips_terms = weights * rewards
     dr_terms = model_of_policy + weights * (rewards - model_of_arm)
     snips = ips_terms.sum() / total if total else np.nan
-    snips_variance = np.sum((weights * (rewards - snips)) ** 2) / total**2 if total else np.nan
+    snips_variance = sum_of_squares(weights * (rewards - snips)) / total**2 if total else np.nan
 
     lowest, highest = limits
     parts = (rewards - lowest) / (highest - lowest)  # fractions of a click; see posterior/counts.py
@@ -46,9 +53,9 @@ def estimates(
 
     found: dict[str, float | bool] = {}
     for name, value, variance in [
-        ("ips", ips_terms.mean(), ips_terms.var() / rows),
+        ("ips", ips_terms.mean(), sum_of_squares(ips_terms - ips_terms.mean()) / rows**2),
         ("snips", snips, snips_variance),
-        ("dr", dr_terms.mean(), dr_terms.var() / rows),
+        ("dr", dr_terms.mean(), sum_of_squares(dr_terms - dr_terms.mean()) / rows**2),
     ]:
         low, high = _interval(value, variance, as_clicks, lowest, highest)
         found |= {name: float(value), f"{name}_low": low, f"{name}_high": high}

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from bandit_envs.data.log.context import Row
+from bandit_envs.advice.context import Row
 from bandit_envs.data.tables import cells
 from bandit_envs.text import unknown
 

@@ -12,36 +12,54 @@ _LEVELS = np.array([ENDS[0], 0.5, ENDS[1]])
 
 @dataclass(frozen=True, eq=False)
 class Figures:
-    """A summary of the posterior. Each field has an entry for each variant."""
+    """A summary of the posterior. Each field has an entry for each variant, which may be NaN."""
 
     rate: np.ndarray
     low: np.ndarray
     median: np.ndarray
     high: np.ndarray
     probability_best: np.ndarray
-    #: How far the variant's rate is expected to fall short of the highest.
+    #: How far the variant's rate is expected to fall short of the best.
     expected_loss: np.ndarray
 
 
-def from_draws(draws: np.ndarray, twins: np.ndarray) -> Figures:
+def from_draws(
+    draws: np.ndarray, twins: np.ndarray, is_compared: np.ndarray, lower_is_better: bool
+) -> Figures:
     """Summarise posterior draws, which have a row for each draw and a column for each variant.
 
     Variants with the same number in ``twins`` have the same data, and so get the same figures.
     """
-    rate = draws.mean(axis=0)
-    highest = draws.max(axis=1)
-    is_best = draws == highest[:, None]
-    probability_best = (1 / is_best.sum(axis=1)) @ is_best / len(draws)
-    figures = rate, *quantiles(draws, _LEVELS), probability_best, (highest.mean() - rate).clip(0)
-    return Figures(*((np.bincount(twins, each) / np.bincount(twins))[twins] for each in figures))
+    draws, twins = draws[:, is_compared], np.unique(twins[is_compared], return_inverse=True)[1]
+    gains = -draws if lower_is_better else draws
+    best = gains.max(axis=1, initial=-np.inf)
+    is_best = gains == best[:, None]
+    probability_best = (1 / is_best.sum(axis=1).clip(1)) @ is_best / len(draws)
+    loss = (best.mean() - gains.mean(axis=0)).clip(0)
+    figures = draws.mean(axis=0), *quantiles(draws, _LEVELS), probability_best, loss
+    means = [(np.bincount(twins, each) / np.bincount(twins))[twins] for each in figures]
+    return _among_all(means, is_compared)
 
 
-def from_betas(a: np.ndarray, b: np.ndarray) -> Figures:
+def from_betas(
+    a: np.ndarray, b: np.ndarray, is_compared: np.ndarray, lower_is_better: bool
+) -> Figures:
     """Exact figures, for independent Beta(a, b) posteriors."""
-    rate = a / (a + b)
-    low, median, high = special.betaincinv(a, b, _LEVELS[:, None])
-    probability_best, highest = _best_of(a, b)
-    return Figures(rate, low, median, high, probability_best, (highest - rate).clip(0))
+    a, b = a[is_compared], b[is_compared]
+    good, bad = (b, a) if lower_is_better else (a, b)
+    probability_best, best = _best_of(good, bad)
+    loss = (best - good / (a + b)).clip(0)
+    levels = special.betaincinv(a, b, _LEVELS[:, None])
+    return _among_all([a / (a + b), *levels, probability_best, loss], is_compared)
+
+
+def _among_all(figures: list[np.ndarray], is_compared: np.ndarray) -> Figures:
+    """The figures of the variants that are compared, with NaN for the others."""
+    table = np.full((len(figures), len(is_compared)), np.nan)
+    table[:, is_compared] = figures
+    if is_compared.sum() == 1 < len(is_compared):
+        table[-2:] = np.nan  # to be the best of one says nothing
+    return Figures(*table)
 
 
 def lift(rate: np.ndarray, draws: np.ndarray, baseline: int) -> np.ndarray:
@@ -51,10 +69,11 @@ def lift(rate: np.ndarray, draws: np.ndarray, baseline: int) -> np.ndarray:
     rate could have either sign, as a profit can.
     """
     base, size = draws[:, [baseline]], abs(rate[baseline])
-    if not size or np.mean(base * rate[baseline] < 0) > ENDS[0]:
+    if not size > 0 or np.mean(base * rate[baseline] < 0) > ENDS[0]:
         return np.full((3, len(rate)), np.nan)
     lifts = (draws - base) / np.maximum(abs(base), 1e-12 * size)
-    return np.array([(rate - rate[baseline]) / size, *quantiles(lifts, ENDS)])
+    found, (low, high) = (rate - rate[baseline]) / size, quantiles(lifts, ENDS)
+    return np.array([found, np.minimum(low, found), np.maximum(high, found)])
 
 
 def quantiles(draws: np.ndarray, levels: np.ndarray) -> np.ndarray:

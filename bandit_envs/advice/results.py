@@ -1,4 +1,4 @@
-"""Advice for a running test: whether there is a winner, by how much, and what to do next."""
+"""Advice on a test: whether there is a winner, by how much, and what to do next."""
 
 import os
 from collections import Counter
@@ -8,23 +8,35 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
+from bandit_envs.advice.estimates import Gap
 from bandit_envs.advice.reports import advice_text
 from bandit_envs.data.tables import cells
 from bandit_envs.look import notebooks
 from bandit_envs.look.files import write_page
 from bandit_envs.posterior.rates import Posterior
-from bandit_envs.text import named, one_line
+from bandit_envs.text import one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Status = Literal["winner", "no winner yet", "too close", "cannot compare", "one variant"]
+Status = Literal[
+    "winner",
+    "no winner yet",
+    "no winner",
+    "too close",
+    "broken split",
+    "cannot compare",
+    "one variant",
+]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Advice:
-    """What the results so far say of a test. Every array has one entry a variant."""
+    """What the results so far say of a test. Every array has one entry a variant.
+
+    A figure is NaN where the data cannot support it, as for a variant that was never shown.
+    """
 
     #: The variant that has beaten every other, by a rule that may be checked every day.
     winner: str | None
@@ -41,9 +53,12 @@ class Advice:
     never_met: tuple[str, ...]
 
     labels: tuple[str, ...]
+    #: The impressions, or the visitors if they are the `unit`.
     impressions: np.ndarray
     #: The clicks, or the sum of the amounts.
     clicks: np.ndarray
+    #: The clicks divided by the impressions.
+    observed_rate: np.ndarray
     #: The posterior mean, and the ends of the central 95% credible interval.
     rate: np.ndarray
     low: np.ndarray
@@ -58,6 +73,17 @@ class Advice:
     next_share: np.ndarray
 
     baseline: str
+    #: The winner against the baseline, or the leader against the next best.
+    gap: Gap | None
+    #: What is compared, such as "click rate".
+    measure: str
+    #: What is counted: "impression", or "visitor" where visitors come back to one variant.
+    unit: str
+    lower_is_better: bool
+    finished: bool
+    #: The counts on which the split is checked, and whether they are oddly near to even.
+    assigned: np.ndarray
+    has_odd_split: bool
     #: The heading of the rewards if they are amounts, and None if they are clicks.
     amount: str | None
     name: str
@@ -69,32 +95,9 @@ class Advice:
     settings: tuple[str, ...] = ()
 
     @property
-    def measure(self) -> str:
-        return f"mean {one_line(self.amount)}" if self.amount else "click rate"
-
-    @property
     def verdict(self) -> str:
-        """The advice in one sentence."""
-        if self.status == "one variant":
-            return f"No winner: {named(self.labels)} is the only variant."
-        if self.leader is None:
-            return "No winner yet: no variant has any impressions."
-        if self.winner is not None:
-            return advice_text.winner_sentence(
-                self.summary(), self.winner, self.baseline, self.measure
-            )
-        if self.status == "cannot compare":
-            clause = advice_text.apart_clause([self.leader], self.never_met, self.strata)
-            return f"No winner yet: {clause} until you show them side by side."
-        if self.status == "too close":
-            return advice_text.close_sentence(self.near_best)
-        if not self.clicks.any():
-            return f"No winner yet: no variant has any {one_line(self.amount or 'clicks')}."
-        chance = self.probability_best[self.labels.index(self.leader)]
-        last_rivals = self.unbeaten if len(self.unbeaten) < len(self.labels) - 1 else ()
-        return advice_text.waiting_sentence(
-            self.leader, chance, self.impressions_needed, last_rivals
-        )
+        """The advice in a few sentences."""
+        return " ".join(advice_text.sentences(self))
 
     def summary(self) -> pd.DataFrame:
         """One row a variant."""
@@ -104,7 +107,7 @@ class Advice:
         """The posterior of each variant's rate."""
         from bandit_envs.advice.reports.advice_plot import plot_posteriors
 
-        return plot_posteriors(self.verdict, *self.compared_variants(), self.amount, ax)
+        return plot_posteriors(self, ax)
 
     def to_html(self, path: str | os.PathLike[str], *, command: str | None = None) -> None:
         """Write one page to share, with the verdict, the table and a chart. It works offline.
@@ -118,7 +121,7 @@ class Advice:
     def compared_variants(self) -> tuple[pd.DataFrame, np.ndarray]:
         """The summary of the variants that can be compared, and draws from their posterior."""
         draws = self.posterior.counts.as_amounts(self.posterior.draw())
-        compared = ~self.posterior.apart()
+        compared = ~(self.posterior.apart() | np.isnan(self.rate))
         return self.summary()[compared], draws[:, compared]
 
     def _repr_html_(self) -> str:
@@ -131,6 +134,7 @@ class Advice:
         return {
             "impressions": self.impressions,
             "total" if self.amount else "clicks": self.clicks,
+            "observed_rate": self.observed_rate,
             "rate": self.rate,
             "rate_low": self.low,
             "rate_high": self.high,
@@ -165,8 +169,9 @@ class AdviceByTest(dict[Any, Advice]):
 
     @property
     def verdict(self) -> str:
-        """How many tests have a winner, in one sentence."""
-        return advice_text.tally_sentence(Counter(advice.status for advice in self.values()))
+        """How many tests have a winner."""
+        statuses, first = Counter(each.status for each in self.values()), next(iter(self.values()))
+        return advice_text.tally_sentence(statuses, first.measure, first.lower_is_better)
 
     def verdicts(self) -> pd.DataFrame:
         """One row a test."""

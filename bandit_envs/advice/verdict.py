@@ -15,6 +15,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from bandit_envs.advice.pairs import Pairs
+
 Ratio: TypeAlias = float | np.ndarray
 
 #: The chance that a winner is ever named which is not truly the best.
@@ -22,8 +24,8 @@ RISK = 0.05
 
 #: The ratios to bet on, and each one's part of the stake. Most of it goes on 1.25: the median
 #: ratio of two rates with a spread of 0.24, as the headlines of one Upworthy test have.
-RATIOS = np.array([1.02, 1.06, 1.12, 1.25, 1.6, 3])
-STAKES = np.array([1, 2, 2, 12, 3, 1]) / 21
+RATIOS = np.array([1.005, 1.02, 1.06, 1.12, 1.25, 1.6, 3])
+STAKES = np.array([0.5, 1, 2, 2, 12, 3, 1]) / 21.5
 
 _BLOCK = 100_000  # counts at a time
 
@@ -63,20 +65,17 @@ def log_price_if_common(
     return clicks * share * np.log(ratio) + variance * (ratio - 1 - np.log(ratio))
 
 
-def log_stakes(
-    impressions: np.ndarray, clicks: np.ndarray, leader: int, ratios: np.ndarray
-) -> np.ndarray:
+def log_stakes(pairs: Pairs, sensitivity: float) -> np.ndarray:
     """Return the logarithms of the grown stakes on the leader, as [ratios, rivals].
 
-    The counts have a row for each stratum and a column for each variant. ``ratios`` are `RATIOS`,
-    converted to the scale of the counts.
+    ``sensitivity`` converts `RATIOS` to the scale of the counts.
     """
-    growth = np.zeros((len(RATIOS), impressions.shape[1]))
-    for start in range(0, len(impressions), size := 1 + _BLOCK // impressions.shape[1]):
-        shown, clicked = impressions[start : start + size], clicks[start : start + size]
-        ours = shown[:, [leader]], clicked[:, [leader]]
-        growth += log_growth(*ours, shown, clicked, ratios[:, None, None]).sum(axis=1)
-    return np.delete(np.log(STAKES)[:, None] + growth, leader, axis=1)
+    (strata, rivals), ratios = pairs.shown_a.shape, RATIOS[:, None, None] ** sensitivity
+    growth = np.zeros((len(RATIOS), rivals))
+    for start in range(0, strata, size := 1 + _BLOCK // max(rivals, 1)):
+        block = Pairs(*(counts[start : start + size] for counts in pairs))
+        growth += log_growth(*block, ratios).sum(axis=1)
+    return np.log(STAKES)[:, None] + growth
 
 
 def log_target(num_variants: int) -> float:

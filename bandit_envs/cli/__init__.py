@@ -11,6 +11,7 @@ import platformdirs
 import typer
 
 from bandit_envs.cli.advise import advise
+from bandit_envs.cli.answers import command_with
 from bandit_envs.cli.bundle import bundle
 from bandit_envs.cli.check import check
 from bandit_envs.cli.compare import compare
@@ -20,6 +21,7 @@ from bandit_envs.cli.listing import list_all
 from bandit_envs.cli.output import note
 from bandit_envs.cli.score import score
 from bandit_envs.cli.watch import watch
+from bandit_envs.data.asking import Question
 
 app = typer.Typer(
     help="Multi-armed bandit experiments.",
@@ -48,6 +50,8 @@ def main() -> None:
     try:
         app()
     except (ValueError, OSError) as error:
+        if isinstance(error, Question):
+            error.spell(command_with)
         note(f"Error: {error}")
         sys.exit(1)
 

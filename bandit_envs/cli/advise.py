@@ -25,7 +25,17 @@ def advise(
     ] = None,
     baseline: Annotated[
         str | None,
-        Option(help="The variant to measure lift from. By default control, original or the first."),
+        Option(help="The variant to measure lift from. By default the control, or the first."),
+    ] = None,
+    lower_is_better: Annotated[
+        bool, Option("--lower-is-better", help="For a measure such as churn, cost or time.")
+    ] = False,
+    finished: Annotated[
+        bool,
+        Option("--finished", help="The test ran to its planned end, and this is the one look."),
+    ] = False,
+    split: Annotated[
+        str | None, Option(help="The planned split to check: `even`, or shares as `A=0.9,B=0.1`.")
     ] = None,
     min_share: Annotated[
         float | None,
@@ -40,7 +50,7 @@ def advise(
     format: Annotated[Format, Option(help="How to print the advice.")] = Format.table,
     **flags: Any,
 ) -> None:
-    """Say whether a running test has a winner, by how much, and what to show next."""
+    """Say whether a test has a winner, by how much, and what to show next."""
     if plot and by:
         raise ValueError("A plot shows one test. Pick it with --where in place of --by.")
     output.check_path(plot, output.PICTURES)
@@ -51,6 +61,8 @@ def advise(
 
     options = reading.as_options(flags)
     options |= {"baseline": baseline, "min_share": min_share, "alpha": alpha, "beta": beta}
+    options |= {"lower_is_better": lower_is_better, "finished": finished}
+    options["split"] = split and (reading.as_shares(split) or split.lower())
     with reading.naming_flags():
         advice = experiments.advise(file, by=by or None, **options)
     if format is not Format.table:

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FUNCTION = re.compile(r"(?P<file>.+\.py):(?P<name>\w+)")
-#: An arm's name may hold commas and equals signs, so a share is known by the number that ends it.
-_SHARE = re.compile(r"\s*(.+?)\s*=\s*(\d*\.?\d+)\s*(%?)\s*(?:,|$)")
 
 
 @reading.add_flags(LOG_OPTIONS)
@@ -80,10 +78,7 @@ def evaluate(
 def _policy(text: str) -> Any:
     if function := _FUNCTION.fullmatch(text):
         return _function(Path(function["file"]), function["name"])
-    shares = list(_SHARE.finditer(text))
-    if not shares or "".join(share[0] for share in shares) != text:
-        return text
-    return {share[1]: float(share[2]) / (100 if share[3] else 1) for share in shares}
+    return reading.as_shares(text) or text
 
 
 def _function(path: Path, name: str) -> Any:

@@ -8,6 +8,8 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
+from bandit_envs.data.asking import Question
+
 Command = TypeVar("Command", bound=Callable[..., None])
 
 #: The type and the help of the flag for each of the `ReadOptions`.
@@ -17,12 +19,18 @@ _FLAGS: dict[str, tuple[Any, str]] = {
     "impressions": (str, "The column of impressions."),
     "clicks": (str, "The column of clicks, or of their rate."),
     "propensity": (str, "A log's column with the probability of each row's variant, or `none`."),
+    "visitor": (str, "The column of visitors' ids, or `none` to take the rows as independent."),
     "within": (
         list[str],
         "A column of periods or segments to compare within, or `none` to sum them.",
     ),
-    "where": (list[str], "The rows to use, as `test=spring`. Repeat it for more."),
+    "where": (
+        list[str],
+        "The rows to use, as `test=spring` or `variant!=old`. Repeat it for more.",
+    ),
     "cumulative": (bool, "Whether each variant's rows are running totals."),
+    "percent": (bool, "Whether rates with no % sign are percentages, and not fractions."),
+    "wide": (bool, "Whether each variant has a column of its own, with a row for each visitor."),
     "encoding": (str, "The file's encoding, such as `cp1252`, if it is taken for another."),
     "sep": (str, "The file's separator, such as `;` or `tab`."),
     "sheet": (str, "The sheet of a workbook, or the file in a zip."),
@@ -30,13 +38,10 @@ _FLAGS: dict[str, tuple[Any, str]] = {
 }
 _HEADERS = {"true": True, "yes": True, "false": False, "no": False, "none": False}
 
-_KEYWORD = re.compile(rf"(?<=[ (])({'|'.join(_FLAGS)}|by|min_share)=(True|False|\[\])?")
-_SPELLINGS = {
-    "propensity=False": "--propensity none",
-    "within=[]": "--within none",
-    "cumulative=True": "--cumulative",
-    "cumulative=False": "--no-cumulative",
-}
+_KEYWORD = re.compile(rf"(?<=[ (])({'|'.join(_FLAGS)}|by|min_share|split)=(True|False|\[\])?")
+_VALUES = {"True": True, "False": False, "[]": [], "": ""}
+#: An arm's name may hold commas and equals signs, so a share is known by the number that ends it.
+_SHARE = re.compile(r"\s*(.+?)\s*=\s*(\d*\.?\d+)\s*(%?)\s*(?:,|$)")
 
 
 def add_flags(names: Sequence[str]) -> Callable[[Command], Command]:
@@ -62,8 +67,9 @@ def _parameter(name: str) -> inspect.Parameter:
 def as_options(flags: dict[str, Any]) -> dict[str, Any]:
     """Turn the flags that were given into the readers' keywords."""
     options = {name: value for name, value in flags.items() if value not in (None, [])}
-    if options.get("propensity", "").lower() == "none":
-        options["propensity"] = False
+    for name in ("propensity", "visitor"):
+        if options.get(name, "").lower() == "none":
+            options[name] = False
     if "within" in options:
         options["within"] = [name for name in options["within"] if name.lower() != "none"]
     if header := options.get("header"):
@@ -73,12 +79,31 @@ def as_options(flags: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
+def as_shares(text: str) -> dict[str, float] | None:
+    """Read ``A=0.9,B=10%``, or return None for any other text."""
+    shares = list(_SHARE.finditer(text))
+    if not shares or "".join(share[0] for share in shares) != text:
+        return None
+    return {share[1]: float(share[2]) / (100 if share[3] else 1) for share in shares}
+
+
+def as_flags(name: str, value: Any) -> list[str]:
+    """How the command spells one of the readers' keywords."""
+    flag = f"--{name.replace('_', '-')}"
+    if name in _FLAGS and _FLAGS[name][0] is bool:
+        return [f"--no-{name}" if value is False else flag]
+    if name == "header" and isinstance(value, bool):
+        return [flag, str(value).lower()]
+    values = ["none"] if value in (False, []) else value if isinstance(value, list) else [value]
+    return [word for each in values for word in (flag, each)]
+
+
 def with_flags(message: str) -> str:
     """The readers' messages name Python's keywords, so add how the command spells them."""
-    flags: dict[str, None] = {}
-    for name, value in _KEYWORD.findall(message):
-        plain = f"--{name.replace('_', '-')} {value.lower()}".strip()
-        flags[f"{name}={value} is {_SPELLINGS.get(f'{name}={value}', plain)}"] = None
+    flags = {
+        f"{name}={value} is {' '.join(as_flags(name, _VALUES[value])).strip()}": None
+        for name, value in _KEYWORD.findall(message)
+    }
     return f"{message} In this command, {' and '.join(flags)}." if flags else message
 
 
@@ -87,4 +112,6 @@ def naming_flags() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
+        if isinstance(error, Question) and error.choices:
+            raise  # it will end with whole commands
         raise ValueError(with_flags(str(error))) from error

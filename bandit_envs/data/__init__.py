@@ -1,7 +1,8 @@
 """Reading users' files, DataFrames and arrays into the arrays that problems replay.
 
-``tables`` finds the cells, and ``columns`` tells which shape they have. Each shape has a reader of
+``tables`` finds the cells, and ``shapes`` tells which shape they have. Each shape has a reader of
 its own: ``click_table``, ``labelled``, ``log`` and ``totals``. The last two share ``grouping``.
+No statistics are done here.
 
 Each name loads on first use, so that importing ``options`` does not import pandas.
 """

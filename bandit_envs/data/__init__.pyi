@@ -1,5 +1,7 @@
+from .asking import Question as Question
 from .click_table import ClickTable as ClickTable
 from .click_table import read_click_table as read_click_table
+from .grouping.grouped import Grouped as Grouped
 from .grouping.rows import Rows as Rows
 from .labelled import LabelledTable as LabelledTable
 from .labelled import read_labelled as read_labelled

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bandit_envs.data import columns
+from bandit_envs.data import columns, shapes
 from bandit_envs.data.grouping.arms import numbered_if_repeated
 from bandit_envs.data.options import CLICK_TABLE_OPTIONS, ReadOptions
 from bandit_envs.data.tables import cells, names
@@ -50,10 +50,10 @@ def read_click_table(source: Source, **options: Any) -> ClickTable:
     reading = ReadOptions.passed_to(read_click_table, options, CLICK_TABLE_OPTIONS)
     table, ads, others = _load(source, reading)
     clicks = np.stack([table.bits(column) for column in ads], axis=1)
-    clicks = _without_totals(table, clicks, ads, others)
+    clicks = without_totals(table, clicks, ads, others)
     if clicks.max() > 1:
         place = int(clicks.argmax()) % len(ads)
-        hint = " (a log fits LogReplay-v0)" * (columns.shape_of(table) == "log")
+        hint = " (a log fits LogReplay-v0)" * (shapes.shape_of(table) == "log")
         table.require(clicks[:, place] <= 1, ads[place], f"0 or 1{hint}")
     return _described(table, clicks, ads, others)
 
@@ -64,7 +64,7 @@ def read_reward_table(source: Source, **options: Any) -> ClickTable:
     table, arms, others = _load(source, reading)
     bits = {column: table.bits(column) for column in arms}  # these may be spelled yes and no
     by_arm = [np.where(bits[c] <= 1, bits[c], table.numbers(c)) for c in arms]
-    rewards = _without_totals(table, np.stack(by_arm, axis=1), arms, others)
+    rewards = without_totals(table, np.stack(by_arm, axis=1), arms, others)
     for column, values in zip(arms, rewards.T, strict=True):
         table.require((values >= 0) & (values <= 1), column, "a number from 0 to 1")
     return _described(table, rewards, arms, others)
@@ -77,10 +77,15 @@ def _load(source: Source, reading: ReadOptions) -> tuple[Table, list[int], list[
     table = load(source, reading, with_index=bool(transpose or is_wide_frame))
     if _has_arms_as_rows(table) if transpose is None else transpose:
         table = _transposed(table)
-    shape = columns.shape_of(table)
+    shape = shapes.shape_of(table)
+    if shape in ("totals", "log") and table.name != "an array" and not _is_two_ads(table):
+        raise shapes.wrong_shape(table, shape, "a click table")
+    return table, *ad_columns(table)
+
+
+def ad_columns(table: Table) -> tuple[list[int], list[int]]:
+    """Return the columns of ads, and the other columns."""
     is_array = table.name == "an array"
-    if shape in ("totals", "log") and not is_array and not _is_two_ads(table):
-        raise columns.wrong_shape(table, shape, "a click table")
     others = [] if is_array else [c for c in table.columns if _describes_visitor(table, c)]
     ads = sorted({*table.columns} - {*others})
     if len(ads) < (2 if others else 1):
@@ -90,10 +95,10 @@ def _load(source: Source, reading: ReadOptions) -> tuple[Table, list[int], list[
         )
     if table.header and not table.header[ads[-1]]:
         raise table.error_at(0, ads[-1], "the header and the rows differ in width")
-    return table, ads, others
+    return ads, others
 
 
-def _without_totals(
+def without_totals(
     table: Table, clicks: NDArray[Any], ads: list[int], others: list[int]
 ) -> NDArray[Any]:
     """Set aside a row and a column of totals. That column moves from ``ads`` to ``others``."""
@@ -186,23 +191,16 @@ def _has_arms_as_rows(table: Table) -> bool:
     each_row_is_named = bool(down) and len(table.distinct(first)[1]) == len(table)
     if each_row_is_named and _mostly(down, names.AN_AD):
         return True
-    if len(rest) <= len(table):
+    if len(rest) <= (len(table) if each_row_is_named else max(len(table), 10)):
         return False
     is_headed_as_ads = table.heading(first) in names.VARIANT | names.HEADLINE | names.VARIANT_ID
     if _mostly(across, names.A_VISITOR) or (each_row_is_named and is_headed_as_ads):
         return True
-    # A small example may well have more ads than visitors, above all if the ads have names.
-    has_names_across = not all(map(cells.is_number, across))
-    if each_row_is_named:
-        most_ads = 2 * len(table) if has_names_across else 0
-    else:
-        most_ads = 10 * len(table) if has_names_across else 10
-    if len(rest) > most_ads:
-        raise table.error(
-            f"it has {len(table):,} rows and {len(rest) + 1:,} columns, so its rows may be the "
-            "ads. Pass transpose=True if they are, or transpose=False if they are the visitors"
-        )
-    return False
+    raise table.ask(
+        f"it has {len(table):,} rows and {len(rest) + 1:,} columns, so its rows may be the ads. "
+        "Pass transpose=True if they are, or transpose=False if they are the visitors",
+        [{"transpose": True}, {"transpose": False}],
+    )
 
 
 def _transposed(table: Table) -> Table:

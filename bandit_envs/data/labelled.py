@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bandit_envs.data import columns
+from bandit_envs.data import columns, shapes
 from bandit_envs.data.features import categories_of, features_of, gaps_in
 from bandit_envs.data.options import LABELLED_OPTIONS, ReadOptions
 from bandit_envs.data.tables import cells, names
@@ -52,11 +52,14 @@ def read_labelled(source: Source, **options: Any) -> LabelledTable:
     table = load(source, reading, as_text=[] if label is None else [str(label)])
     target = columns.find(table, "label", label, names.LABEL)
     if target is None:
-        if (shape := columns.shape_of(table)) and (shape == "click table" or table.header):
-            raise columns.wrong_shape(
-                table, shape, "a labelled table, unless label= names a column"
-            )
-        raise columns.missing(table, "label")
+        if (shape := shapes.shape_of(table)) and (shape == "click table" or table.header):
+            raise shapes.wrong_shape(table, shape, "a labelled table, unless label= names a column")
+        few = [
+            c
+            for c in table.columns[::-1][:100]
+            if 1 < len(table.sample(c)) <= len(table.top(c)) / 2
+        ]
+        raise columns.missing(table, "label", columns.choices(table, "label", few))
     table.set_aside(_has_no_class(table, target), "row", "with no label")
     table.set_aside(_has_only_a_label(table, target), "row", "with no features")
     classes, labels = categories_of(table, target, "Pass label= to name a column of classes")

@@ -12,6 +12,7 @@ from bandit_envs.text import unknown
 
 Arm: TypeAlias = str | Sequence[str]
 Propensity: TypeAlias = str | Literal[False] | None
+Visitor: TypeAlias = str | Literal[False] | None
 Within: TypeAlias = str | Sequence[str] | None
 Where: TypeAlias = Mapping[str, object] | Sequence[str] | str | int | float
 Header: TypeAlias = bool | int | Literal["auto"] | None
@@ -20,18 +21,8 @@ Header: TypeAlias = bool | int | Literal["auto"] | None
 FILE_OPTIONS = ("encoding", "sep", "sheet", "header")
 CLICK_TABLE_OPTIONS = ("transpose", *FILE_OPTIONS)
 LABELLED_OPTIONS = ("label", *FILE_OPTIONS)
-LOG_OPTIONS = ("arm", "reward", "propensity", "within", "where", *FILE_OPTIONS)
-TOTALS_OPTIONS = (
-    "arm",
-    "reward",
-    "impressions",
-    "clicks",
-    "propensity",
-    "within",
-    "where",
-    "cumulative",
-    *FILE_OPTIONS,
-)
+LOG_OPTIONS = ("arm", "reward", "propensity", "visitor", "within", "where", *FILE_OPTIONS)
+TOTALS_OPTIONS = ("impressions", "clicks", "cumulative", "percent", "wide", *LOG_OPTIONS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,12 +40,18 @@ class ReadOptions:
         clicks: for totals, the column that holds the clicks, or the click-through rate.
         propensity: for a log, the column that holds the probability with which each row's arm was
             chosen. None looks for such a column, and False ignores it.
+        visitor: for a log or totals, the column that holds the visitors' ids. None looks for such a
+            column, and False takes the rows as independent.
         within: for a log or totals, the columns of periods and segments within which the arms are
             compared. None looks for the usual ones, and ``[]`` treats all rows alike.
         where: for a log or totals, which rows to keep. It may be ``{"test": 7}``, ``"test=7"``, a
-            list of such texts, or just a value of the column that names the tests.
+            list of such texts, or just a value of the column that names the tests. ``"test!=7"``
+            keeps all the other rows.
         cumulative: for totals, whether the rows are running totals. With None, rows that look like
             running totals are refused.
+        percent: for totals, True if rates with no % sign are percentages, and False if they are
+            fractions.
+        wide: for totals, True if each variant has a column of its own, with a row for each visitor.
         transpose: for a click table, True if its rows are the ads.
         label: for a labelled table, the column that holds the class.
         encoding: for a file, the encoding of its text.
@@ -70,15 +67,23 @@ class ReadOptions:
     impressions: str | None = None
     clicks: str | None = None
     propensity: Propensity = None
+    visitor: Visitor = None
     within: Within = None
     where: Where | None = None
     cumulative: bool | None = None
+    percent: bool | None = None
+    wide: bool | None = None
     transpose: bool | None = None
     label: str | None = None
     encoding: str | None = None
     sep: str | None = None
     sheet: str | int | None = None
     header: Header = "auto"
+
+    def __post_init__(self) -> None:
+        for name in ("cumulative", "percent", "wide"):
+            if (value := getattr(self, name)) not in (None, True, False):
+                raise ValueError(f"{name}= must be True or False, not {value!r}.")
 
     @classmethod
     def passed_to(

@@ -1,6 +1,7 @@
-"""The posterior of the variants' true rates, computed from a test's results in three steps.
+"""The posterior of the variants' true rates, computed from a test's results in four steps.
 
-``counts`` turns rows into clicks and impressions for each stratum and variant, ``matching``
-compares the variants within strata, and ``pooling`` draws rates from the posterior. Both
-`advise` and ``ThumbnailBandit-v0`` build on this, so it lies below the problems.
+``comparison`` settles which rows are compared, and within which strata. ``counts`` turns them into
+clicks and impressions for each stratum and variant, ``matching`` compares the variants within
+strata, and ``pooling`` draws rates from the posterior. Both `advise` and the problems that replay
+data build on this, so it lies below the problems.
 """

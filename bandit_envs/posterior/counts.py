@@ -1,9 +1,9 @@
 """Turning any rows into clicks and impressions, so that one model and stop rule serve them all.
 
 Plain clicks are just counted. An amount becomes a fraction of a click: with orders of up to $200,
-one of $50 is a quarter of a click. Weighted rows and amounts vary more or less than clicks would,
-so each variant's counts are scaled until their binomial variance is the true one. Survey statistics
-calls the scaled number of impressions the effective sample size.
+one of $50 is a quarter of a click. Weighted rows, amounts and the rows of repeat visitors vary more
+or less than clicks would, so each variant's counts are scaled until their binomial variance is the
+true one. Survey statistics calls the scaled number of impressions the effective sample size.
 """
 
 import math
@@ -12,6 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_envs.data import Rows
+from bandit_envs.posterior.strata import Strata
+from bandit_envs.posterior.visitors import design_effects
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,19 +34,18 @@ class Counts:
     def as_amounts(self, rates: np.ndarray) -> np.ndarray:
         return self.lowest + (self.highest - self.lowest) * rates
 
-    def against(self, leader: int) -> tuple[np.ndarray, np.ndarray]:
-        """The impressions and clicks on which to judge a leader.
+    def with_a_large_order(self, variant: np.ndarray, beside: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The impressions and clicks of the first variant of each pair, as [strata, pairs].
 
-        A rival whose revenue comes in rare, large orders looks poor until the first one arrives.
-        So with amounts, each rival is granted one more at the top of the range.
+        A variant whose amounts are rare and large looks low until the first one arrives. So with
+        amounts, it is granted one more at the top of the range, where the pair had most traffic.
         """
-        if self.are_clicks:
-            return self.impressions, self.clicks
-        granted = np.zeros_like(self.clicks)
-        busiest = np.minimum(self.impressions, self.impressions[:, [leader]]).argmax(axis=0)
-        granted[busiest, np.arange(len(busiest))] = self.worth
-        granted[:, leader] = 0
-        return self.impressions + granted, self.clicks + granted
+        impressions, clicks = self.impressions[:, variant], self.clicks[:, variant]
+        if not self.are_clicks:
+            busiest = np.minimum(impressions, self.impressions[:, beside]).argmax(axis=0)
+            for counts in (impressions, clicks):
+                counts[busiest, np.arange(len(variant))] += self.worth[variant]
+        return impressions, clicks
 
     def met(self, variant: int) -> np.ndarray:
         """Which variants were ever shown in the same stratum as this one."""
@@ -52,17 +53,28 @@ class Counts:
         return shown[shown[:, variant]].sum(axis=0) > 0
 
 
-def count(rows: Rows) -> Counts:
-    impressions = rows.sum_by_cell(rows.impressions)
-    if rows.are_clicks and rows.propensities is None:
-        return Counts(impressions, rows.sum_by_cell(rows.rewards), np.ones(rows.num_arms))
+def count(rows: Rows, strata: Strata) -> Counts:
+    impressions = strata.sum_by_cell(rows, rows.impressions)
+    if not (rows.are_clicks and rows.propensities is None):
+        return _count_weighted(rows, strata, impressions)
+    clicks, worth = strata.sum_by_cell(rows, rows.rewards), np.ones(rows.num_arms)
+    if rows.visitors is not None:
+        level = (clicks.sum(axis=1) / np.maximum(impressions.sum(axis=1), 1))[strata.of_row]
+        shown = 1 if rows.impressions is None else rows.impressions
+        squares = rows.rewards * (1 - level) ** 2 + (shown - rows.rewards) * level**2
+        worth /= design_effects(rows, rows.rewards - shown * level, squares)
+    return Counts(worth * impressions, worth * clicks, worth)
 
-    cell = rows.strata.of_row, rows.arms
+
+def _count_weighted(rows: Rows, strata: Strata, impressions: np.ndarray) -> Counts:
+    cell = strata.of_row, rows.arms
     lowest, highest = reward_range(rows.rewards)
     parts = (rows.rewards - lowest) / (highest - lowest)
     weights = np.ones(len(parts)) if rows.propensities is None else 1 / rows.propensities
-    weights *= impressions[cell] / rows.sum_by_cell(weights)[cell]  # so they average 1 in a cell
-    rates = rows.sum_by_cell(weights * parts) / np.maximum(impressions, 1)
+    weights *= (
+        impressions[cell] / strata.sum_by_cell(rows, weights)[cell]
+    )  # so they average 1 in a cell
+    rates = strata.sum_by_cell(rows, weights * parts) / np.maximum(impressions, 1)
     squares = weights * (parts - rates[cell]) ** 2
     if_clicks = (impressions * rates * (1 - rates)).sum(axis=0)
 
@@ -70,8 +82,12 @@ def count(rows: Rows) -> Counts:
     # looks steadier than it is, so none is taken to be steadier than all are together.
     together = dispersion(squares.sum(), if_clicks.sum())
     own = (rows.sum_by_arm(weights * squares) + together) / (if_clicks + 1)
-    from_weights = rows.sum_by_arm(weights**2) / rows.sum_by_arm(None)
+    from_weights = np.maximum(rows.sum_by_arm(weights**2) / np.maximum(rows.sum_by_arm(None), 1), 1)
     worth = 1 / np.maximum(own, together * from_weights)
+    if rows.visitors is not None:
+        level = (impressions * rates).sum(axis=1) / np.maximum(impressions.sum(axis=1), 1)
+        residuals = weights * (parts - level[strata.of_row])
+        worth /= design_effects(rows, residuals, residuals**2)
     return Counts(
         impressions=worth * impressions,
         clicks=worth * impressions * rates.clip(0, 1),

@@ -10,14 +10,28 @@ from bandit_envs.posterior.counts import Counts
 
 #: The work grows with the cube of the variants, where there are several strata.
 MAX_VARIANTS = 2_000
+#: Fewer clicks than this count for much less than the pooled prior does.
+_FEWEST_CLICKS = 10
 
 
 def matched_counts(counts: Counts) -> tuple[np.ndarray, np.ndarray]:
     """Return the clicks and impressions that would give each variant the same evidence.
 
-    A variant that cannot be compared with the others gets none.
+    A variant that cannot be compared with the others gets none. So does one that mostly ran alone,
+    and so little beside the others that its rate would only be borrowed from them.
     """
-    impressions, clicks = counts.impressions, counts.clicks
+    clicks, impressions = _matched(counts.clicks, counts.impressions)
+    own = counts.impressions.sum(axis=0)
+    rate = clicks.sum() / max(impressions.sum(), 1e-300)
+    is_slight = (impressions < own / 10) & (impressions * min(rate, 1 - rate) < _FEWEST_CLICKS)
+    if not (is_slight & (impressions > 0)).any():
+        return clicks, impressions
+    is_kept = ~is_slight & (own > 0)
+    is_kept = is_kept if is_kept.any() else np.arange(len(own)) == own.argmax()
+    return _matched(counts.clicks * is_kept, counts.impressions * is_kept)
+
+
+def _matched(clicks: np.ndarray, impressions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if len(impressions) == 1:
         return clicks[0], impressions[0]
     if impressions.shape[1] > MAX_VARIANTS:
@@ -36,7 +50,7 @@ def _match_within_group(
 ) -> tuple[np.ndarray, np.ndarray]:
     matched_clicks, matched_impressions = np.zeros((2, impressions.shape[1]))
     compares = (clicks.sum(axis=1) > 0) & ((impressions > 0).sum(axis=1) > 1)  # of each stratum
-    group = largest_group(impressions[compares] if compares.any() else impressions)
+    group = _largest_group(impressions[compares] if compares.any() else impressions)
     clicks, impressions = clicks[:, group], impressions[:, group]
     together = (impressions > 0).sum(axis=1) >= min(2, group.sum())
     if not compares.any():
@@ -50,7 +64,7 @@ def _match_within_group(
     return matched_clicks, matched_impressions
 
 
-def largest_group(impressions: np.ndarray) -> np.ndarray:
+def _largest_group(impressions: np.ndarray) -> np.ndarray:
     """Mark the largest group of variants that ran together, directly or by way of others.
 
     The largest group is the one with the most impressions. A variant that always ran alone is

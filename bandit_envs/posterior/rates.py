@@ -7,9 +7,10 @@ import numpy as np
 
 from bandit_envs.data import Rows
 from bandit_envs.posterior.counts import Counts, count
-from bandit_envs.posterior.matching import largest_group, matched_counts
+from bandit_envs.posterior.matching import matched_counts
 from bandit_envs.posterior.pooling import draw_pooled
 from bandit_envs.posterior.sampling import draw_betas
+from bandit_envs.posterior.strata import Strata
 
 DRAWS = 8_192
 _MOST_NUMBERS = 10_000_000  # so a test of over 1,200 variants gets fewer draws
@@ -27,8 +28,8 @@ class Posterior:
     prior: tuple[float, float] | None = None
 
     @classmethod
-    def of(cls, rows: Rows, prior: tuple[float, float] | None = None) -> Self:
-        counts = count(rows)
+    def of(cls, rows: Rows, strata: Strata, prior: tuple[float, float] | None = None) -> Self:
+        counts = count(rows, strata)
         return cls(counts, *matched_counts(counts), prior)
 
     def draw(self) -> np.ndarray:
@@ -40,6 +41,5 @@ class Posterior:
         return draw_betas(a, b, self.clicks, self.impressions)
 
     def apart(self) -> np.ndarray:
-        """Mark the variants that never ran beside the others, and so cannot be compared."""
-        impressions = self.counts.impressions
-        return impressions.any(axis=0) & ~largest_group(impressions)
+        """Mark the variants that hardly ever ran beside the others, and so cannot be compared."""
+        return self.counts.impressions.any(axis=0) & (self.impressions == 0)

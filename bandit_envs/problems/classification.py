@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from bandit_envs.data.options import LABELLED_OPTIONS, ReadOptions
-from bandit_envs.data.standardising import as_observations
 from bandit_envs.problems import options
 from bandit_envs.problems.base import Array, Backend, Problem, State
 from bandit_envs.problems.shuffling import draw_order, half_bits, row_at
+from bandit_envs.problems.standardising import as_observations
 
 if TYPE_CHECKING:
     from bandit_envs.data import Source

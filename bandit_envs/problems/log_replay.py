@@ -8,7 +8,7 @@ import numpy as np
 from bandit_envs.data.options import LOG_OPTIONS, ReadOptions
 from bandit_envs.problems import options
 from bandit_envs.problems.base import Array, Backend, Problem, State
-from bandit_envs.problems.resampling import draw_prize, lottery
+from bandit_envs.problems.resampling import draw_prize, grouped_by_arm, lottery
 from bandit_envs.problems.shuffling import draw_order, half_bits, row_at
 from bandit_envs.text import with_notes
 
@@ -74,9 +74,9 @@ class LogReplay(Problem):
             if resample is False:
                 if reading.get("propensity") or reading.get("within"):
                     raise ValueError("resample=False uses each row once, so it cannot weigh them.")
-                reading |= {"propensity": False, "within": []}
+                reading = {"visitor": False} | reading | {"propensity": False, "within": []}
             log = read_log(data, **reading)
-            rewards = log.rows.grouped_by_arm(log.rows.rewards)
+            rewards = grouped_by_arm(log.rows.arms, log.rows.rewards)
             counts = np.bincount(log.rows.arms)
             (weights, report), names, origin = _weights(log, counts), log.labels, log.name
             if log.context_columns:
@@ -161,12 +161,12 @@ def _weights(log: "Log", counts: np.ndarray) -> tuple[np.ndarray | None, str]:
 
     The weights are None if within each arm they are all equal.
     """
-    from bandit_envs.data.log.propensities import replay_weights
+    from bandit_envs.posterior.weights import replay_weights
 
-    weights, notes = replay_weights(log.rows)
+    weights, notes = replay_weights(log)
     report = with_notes(log.report, notes)
     if weights is None:
         return None, report
-    weights = log.rows.grouped_by_arm(weights)
+    weights = grouped_by_arm(log.rows.arms, weights)
     are_alike = np.allclose(weights, weights[np.cumsum(counts) - counts].repeat(counts))
     return None if are_alike else weights, report

@@ -7,6 +7,21 @@ from bandit_envs.problems.base import Array, Backend
 _TICKETS = 2**30  # so that their numbers fit JAX's 32-bit integers
 
 
+def grouped_by_arm(arms: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The first arm's values in the order logged, then the second's, and so on.
+
+    They are sorted in blocks, so that no index as long as the log is needed.
+    """
+    num_arms = int(arms.max()) + 1
+    size, blocks = 4096 * max(num_arms, 32), []
+    for start in range(0, len(values), size):
+        block = arms[start : start + size]
+        in_order = values[start : start + size].take(np.argsort(block, kind="stable"))
+        blocks.append(np.split(in_order, np.bincount(block, None, num_arms).cumsum()[:-1]))
+    by_arm = zip(*blocks, strict=True)
+    return np.concatenate([piece for pieces in by_arm for piece in pieces], dtype=float)
+
+
 def lottery(rewards: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, ...]:
     """Build a lottery over each arm's rewards, for `draw_prize` to draw from.
 

@@ -1,7 +1,7 @@
 """ThumbnailBandit-v0."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -101,14 +101,15 @@ def _from_data(
 ) -> tuple[np.ndarray, np.ndarray | None, tuple[str, ...], str, str]:
     """Return the rates, the ``factors``, the labels, the file's name, and the report on it."""
     from bandit_envs.data import read_totals
-    from bandit_envs.data.grouping.strata import Strata
     from bandit_envs.data.tables.table import quoted
+    from bandit_envs.posterior.comparison import Comparison
     from bandit_envs.posterior.rates import Posterior
+    from bandit_envs.posterior.strata import Strata
 
     if exact:
         options.not_both(exact_rates=True, propensity=reading.get("propensity") or None)
         options.not_both(exact_rates=True, within=reading.get("within") or None)
-        reading = reading | {"propensity": False, "within": []}
+        reading = {"visitor": False} | reading | {"propensity": False, "within": []}
     totals = read_totals(data, **reading)
     labels = np.array(options.arm_labels(totals.labels, len(totals.labels)), object)
     shown, notes = totals.impressions > 0, []
@@ -119,15 +120,15 @@ def _from_data(
     if exact:
         rates, factors = totals.rates[shown], None
     else:
-        posterior = Posterior.of(totals.rows)
+        comparison = Comparison.of(totals)
+        posterior = Posterior.of(comparison.rows, comparison.strata)
+        notes += comparison.notes
         if (apart := posterior.apart()).any():
             notes.append(
                 f"{quoted(labels[apart], 3)} never ran together with the others, so the rows are "
                 "summed, and the rates cannot be compared"
             )
-            posterior = Posterior.of(
-                replace(totals.rows, strata=Strata.single(len(totals.rows.arms)))
-            )
+            posterior = Posterior.of(comparison.rows, Strata.single(comparison.rows))
         draws = posterior.draw()[:, shown]
         rates = draws.mean(axis=0)
         factors = draws / rates

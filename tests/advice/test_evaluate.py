@@ -124,8 +124,10 @@ def test_bad_policies(policies, message):
 
 
 def test_propensities_that_do_not_add_up_are_named(log):
-    with pytest.warns(UserWarning, match="average 5.00"):
+    with pytest.raises(ValueError, match="does not fit the log"):
         evaluate(log.assign(propensity=0.1))
+    with pytest.warns(UserWarning, match="average 5.00"):  # as after deleting eight of ten arms
+        evaluate(log.assign(propensity=0.1), propensity="propensity")
 
 
 def test_totals_are_no_log(totals):

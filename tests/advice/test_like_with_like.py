@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandit_envs.experiments import advise
+from bandit_envs.experiments import advise, evaluate
 from bandit_envs.posterior.counts import Counts
 from bandit_envs.posterior.matching import matched_counts
+from bandit_envs.problems import make_problem
 
 
 @pytest.fixture
@@ -55,7 +56,10 @@ def test_a_report_is_compared_within_its_parts(paradox, column, tmp_path):
 
 def test_within_names_the_columns_or_sums_them(paradox):
     table = paradox("shop", "north", "south")
-    assert advise(table, within="shop").winner == advise(table, arm="variant").winner == "B"
+    assert advise(table, within="shop").winner == "B"
+    for options in ({}, {"arm": "variant"}):
+        with pytest.raises(ValueError, match=r"differ in 'shop'.*\n.*within=\['shop'\]"):
+            advise(table, **options)
     assert advise(table, arm="variant", within=[]).winner == "A"
     with pytest.raises(ValueError, match="within= names 'variant', the arm"):
         advise(table, within=["shop", "variant"], arm="variant")
@@ -106,6 +110,7 @@ TIMES = pd.Timestamp("2026-03-01") + pd.to_timedelta(np.arange(40_000) / 20_000,
         ("created_at", lambda: TIMES.astype("datetime64[s]").astype("int64")),
         ("geo.country", lambda: np.repeat(["FR", "DE"], 20_000)),
         ("round", lambda: np.arange(40_000)),
+        ("t", lambda: np.arange(40_000)),
         ("device", lambda: np.repeat(["desktop", "phone"], 20_000)),
     ],
 )
@@ -156,12 +161,14 @@ def test_a_fine_segment_is_used_only_where_the_shares_differ():
         assert (advice.winner, advice.strata) == (None, "'day' and 'country'")
 
 
-def test_the_order_of_a_logs_rows_stands_in_for_time(lopsided_log):
-    log = lopsided_log[["variant", "click"]]
-    advice = advise(log)
-    assert (advice.winner, advice.strata) == ("B", "stretch of 50 rows")
-    for column in ("variant", "click"):
-        assert advise(log.sort_values(column, kind="stable")).strata == ""
+def test_the_order_of_a_logs_rows_is_not_time():
+    rows = [("b", 1) if n % 8 == 3 else ("a", int(n % 4 == 0)) for n in range(200)]
+    log = pd.DataFrame(rows + [("b", 0)] * 150, columns=["variant", "converted"])
+    expected = advise(log.sample(frac=1, random_state=0)).summary()
+    pd.testing.assert_frame_equal(advise(log).summary(), expected)
+    assert expected.observed_rate.tolist() == pytest.approx([2 / 7, 1 / 7])
+    assert evaluate(log, {"b": "b"}).snips["b"] == pytest.approx(1 / 7)
+    assert make_problem("LogReplay-v0", data=log).fixed_means == pytest.approx([2 / 7, 1 / 7])
 
 
 def test_a_column_of_an_unusual_name_that_goes_with_the_arm_is_named(lopsided_log):
@@ -180,8 +187,8 @@ def test_variants_that_never_ran_together(totals):
     )
     assert "cannot be compared" in advice.verdict
     assert "cannot be compared" in advice.report
-    assert advice.probability_best == pytest.approx([0.5, 0.5], abs=0.1)
-    assert np.isnan(advice.lift[1])
+    assert np.isnan([*advice.probability_best, *advice.expected_loss, advice.lift[1]]).all()
+    assert advice.next_share.tolist() == [0.5, 0.5]
     assert advice.rate == pytest.approx([540 / 9_000, 200 / 9_000], rel=0.01)
 
 
@@ -191,6 +198,15 @@ def test_a_variant_that_ran_alone_gets_no_credit_for_those_days(totals):
     assert advice.rate == pytest.approx([0.04, 0.04], rel=0.01)
 
 
+@pytest.mark.parametrize("beside", ["Hail", "Frost"])
+def test_a_variant_that_ran_almost_alone_keeps_its_own_rate(totals, beside):
+    rows = [(1, "Frost", 50, 20), (1, "Thaw", 50, 24), (2, beside, 3, beside == "Frost")]
+    rows += [(2, "Sleet", 3, 0), (3, "Sleet", 9_000, 200), (4, "Hail", 8_000, 150)]
+    table = totals(*rows, by=["week"]).astype({"clicks": int})
+    summary = advise(table).summary().loc[["Sleet", "Hail"]]
+    assert summary.rate.tolist() == pytest.approx([200 / 9_003, 150 / 8_000], rel=0.01)
+
+
 def test_a_chain_gives_a_lift_but_no_winner(totals):
     rows = [(1, "A", 90_000, 5400), (1, "B", 90_000, 4050), (2, "B", 90_000, 2000)]
     advice = advise(totals(*rows, (2, "C", 90_000, 1000), by=["week"]))
@@ -198,10 +214,11 @@ def test_a_chain_gives_a_lift_but_no_winner(totals):
     assert (advice.winner, advice.leader, advice.never_met) == (None, "A", ("C",))
 
 
-def test_a_slight_overlap_is_slight_evidence(totals):
+def test_a_slight_overlap_is_no_comparison(totals):
     rows = [(1, "A", 90_000, 4000), (1, "B", 90_000, 4400), (2, "A", 10, 0), (2, "C", 1_000, 300)]
     advice = advise(totals(*rows, by=["week"]))
-    assert advice.probability_best[2] < 0.6
+    assert (advice.status, advice.never_met) == ("cannot compare", ("C",))
+    assert advice.rate[2] == pytest.approx(0.3, abs=0.001)
     assert advice.lift_low[1] > 0.03  # and it takes nothing from A against B
 
 

@@ -1,12 +1,14 @@
 """Propensities and amounts, in `advise` and in LogReplay-v0."""
 
+from functools import partial
+
 import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
 
 from bandit_agents import Random
-from bandit_envs.experiments import advise, compare
+from bandit_envs.experiments import advise, compare, evaluate
 from bandit_envs.problems import make_problem
 
 
@@ -66,11 +68,37 @@ def test_a_bad_propensity_is_refused(cell, tmp_path):
         advise(tmp_path / "log.csv")
 
 
-@pytest.mark.parametrize("heading", ["probability", "churn_propensity"])
-def test_a_models_score_is_not_taken_for_a_propensity(lopsided_log, heading):
+def test_a_models_score_is_not_taken_for_a_propensity(lopsided_log):
     plain = named(lopsided_log)
-    scored = plain.assign(**{heading: 0.01 + 0.05 * plain.click})
-    pd.testing.assert_frame_equal(advise(scored).summary(), advise(plain).summary())
+    score = 0.01 + 0.05 * plain.click
+    pd.testing.assert_frame_equal(
+        advise(plain.assign(churn_propensity=score)).summary(), advise(plain).summary()
+    )
+    for heading in ("probability", "propensity"):
+        with pytest.raises(ValueError, match=r"does not fit the log.*\n.*propensity=False"):
+            advise(plain.assign(**{heading: score}))
+
+
+@pytest.mark.parametrize("reader", [advise, evaluate, partial(make_problem, "LogReplay-v0")])
+@pytest.mark.parametrize("scores", [[0.1, 0.9], [0.3, 0.9, 0.9], np.linspace(0.4, 0.6, 1_000)])
+def test_the_chance_of_one_arm_is_no_propensity(reader, scores):
+    rng = np.random.default_rng(0)
+    score = rng.choice(scores, 8_000)
+    arm, click = rng.random((2, 8_000)) < [score, np.where(score > 0.5, 0.3, 0.05)]
+    log = pd.DataFrame({"arm": 1 * arm, "click": 1 * click, "propensity": score})
+    with pytest.raises(ValueError, match="the chance of one variant") as asked:
+        reader(log) if reader in (advise, evaluate) else reader(data=log)
+    assert advise(log, **asked.value.choices[0]).winner is None
+    assert advise(log.assign(propensity=np.where(arm, score, 1 - score))).winner is None
+
+
+def test_true_propensities_fit_with_rounding_and_with_an_arm_deleted():
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame({"arm": rng.integers(3, size=400_000), "click": 0, "propensity": 0.33})
+    assert advise(log).impressions.sum() == 400_000
+    with pytest.raises(ValueError, match="If you deleted the rows of a variant") as asked:
+        advise(log, where="arm!=2")
+    assert advise(log, where="arm!=2", **asked.value.choices[1]).labels == ("0", "1")
 
 
 def test_propensities_that_change_by_the_day_cost_no_power(lopsided_log):
@@ -79,8 +107,7 @@ def test_propensities_that_change_by_the_day_cost_no_power(lopsided_log):
     pd.testing.assert_frame_equal(weighted.summary(), advise(daily).summary())
 
 
-@pytest.mark.parametrize("dated", [True, False])
-def test_a_variant_added_when_rates_rose_is_not_the_best(dated):
+def test_a_variant_added_when_rates_rose_is_not_the_best():
     rng, late = np.random.default_rng(0), np.arange(60_000) >= 30_000
     leaning = rng.random(60_000) < 0.5  # these visitors mostly get A, and the others B
     shares = np.where(leaning[:, None], [0.8, 0.2, 0], [0.2, 0.8, 0])
@@ -88,7 +115,9 @@ def test_a_variant_added_when_rates_rose_is_not_the_best(dated):
     arms = (rng.random((60_000, 1)) > shares.cumsum(axis=1)).sum(axis=1)
     click = rng.random(60_000) < np.where(late, 0.06, 0.02)
     log = pd.DataFrame({"arm": arms, "click": click, "propensity": shares[range(60_000), arms]})
-    log = log.assign(day=late) if dated else log
+    with pytest.raises(ValueError, match="'2' could not be shown to many"):
+        advise(log)
+    log = log.assign(day=late)
     advice = advise(log)
     assert (advice.winner, advice.lift_low[2] < 0 < advice.lift_high[2]) == (None, True)
     assert make_problem("LogReplay-v0", data=log).fixed_means == pytest.approx(

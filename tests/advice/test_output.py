@@ -62,8 +62,17 @@ def test_advise_opens_with_the_verdict_and_draws(run, tmp_path):
     result = run("advise", *options, "--plot", str(tmp_path / "advice.png"))
     first, _, _, row, intervals, *_ = result.output.splitlines()
     assert first.startswith('No winner yet: "[bold]A" leads, with a chance of 83.3%')
-    assert row.split() == ["[bold]A", "1", "66.67%", "baseline", "83.3%", "33.33", "83.3%"]
-    assert intervals.strip() == "15.81 to 98.74%"
+    assert row.split() == [
+        "[bold]A",
+        "1",
+        "100.00%",
+        "66.67%",
+        "baseline",
+        "83.3%",
+        "33.33",
+        "83.3%",
+    ]
+    assert intervals.split() == ["1", "15.81", "to", "98.74%"]
     assert "2 rows, 2 arms" in result.stderr
     assert (tmp_path / "advice.png").read_bytes().startswith(b"\x89PNG")
 
@@ -78,13 +87,19 @@ def test_advise_writes_csv_and_json(run):
 
 def test_advise_lists_many_tests(run):
     lines = run("advise", "--by", "test").stdout.splitlines()
-    assert lines[0] == "2 tests: 1 with a winner, 1 with no winner yet."
+    assert lines[0].startswith("2 tests: 1 with a winner, 1 with no winner yet. A higher click")
     assert lines[4].split() == ["y", "D", "winner", ">99.9%", "-"]
 
 
 def test_the_command_names_its_own_flags(run):
-    with pytest.raises(ValueError, match=r"2 separate tests.*where= is --where and by= is --by"):
-        run("advise")
+    with pytest.raises(ValueError, match=r"where= asks for 'z'.*where= is --where"):
+        run("advise", "--where", "test=z")
+
+
+def test_the_command_takes_a_direction_an_end_and_a_split(run):
+    options = "--where", "test=y", "--lower-is-better", "--finished", "--split"
+    assert run("advise", *options, "even").stdout.startswith('"C", the baseline, is the')
+    assert run("advise", *options, "C=90%,D=10%").stdout.startswith("No winner: the split")
 
 
 def test_evaluate_takes_arms_shares_and_functions(run, tmp_path):

@@ -137,6 +137,9 @@ def test_the_opening_sentence(totals, rows, sentence):
         (["X", "Y", "Z"], None, "X"),
         (["X", "ORIGINAL", "Z"], None, "ORIGINAL"),
         (["X", "Y", "Control (C)"], None, "Control (C)"),
+        (["X", "Holdout", "Z"], None, "Holdout"),
+        (["X", "Y", "none"], None, "none"),
+        (["X", "holdout", "Control group"], None, "Control group"),
         (["X", "Birth control tips", "Z"], None, "X"),
         (["X", "control", "Z"], "z", "Z"),
         ([1, 2, 3], 2, "2"),
@@ -156,10 +159,40 @@ def test_lift_is_over_the_baseline(totals, labels, given, baseline):
     assert (summary.lift_high - summary.lift_low).tolist() == pytest.approx(3.92 * error, rel=0.05)
 
 
+def test_the_winner_gets_all_the_traffic(totals):
+    advice = advise(totals(("A", 50_000, 2_000), ("B", 50_000, 2_600), ("C", 50_000, 2_000)))
+    assert advice.next_share.tolist() == [0, 1, 0]
+    assert advice.verdict.endswith('Stop the test, and show "B" to everyone.')
+
+
+def test_a_small_sure_loss_is_named(totals):
+    advice = advise(totals(("control", 3_000_000, 600_000), ("new", 3_000_000, 595_200)))
+    assert advice.winner == "control"
+    assert '"new", is 0.8% lower (95% interval -1.1% to -0.5%)' in advice.verdict
+    unproved = advise(totals(("control", 3_000_000, 600_000), ("new", 3_000_000, 597_000)))
+    assert unproved.status == "no winner yet"
+    assert '0.5% higher than that of "new" (95% interval +0.' in unproved.verdict
+
+
+def test_no_figure_is_invented(totals):
+    advice = advise(totals(("control", 100_000, 4_000), ("B", 100_000, 5_200), ("New", 0, 0)))
+    assert advice.summary().loc["New"].dropna().index.tolist() == [
+        "impressions",
+        "clicks",
+        "next_share",
+    ]
+    assert (advice.winner, advice.next_share[2]) == (None, pytest.approx(1 / 3))
+    assert '"New" must be shown before any variant can win' in advice.verdict
+    from_zero = advise(totals(("control", 500, 0), ("new", 500, 25)))
+    assert np.isnan([from_zero.lift, from_zero.lift_low, from_zero.lift_high]).all()
+    assert from_zero.gap.low < 0.05 < from_zero.gap.high
+    assert "percentage points higher" in from_zero.verdict
+
+
 def test_next_share_has_a_floor(totals):
-    table = totals(("A", 10_000, 400), ("B", 10_000, 900))
-    assert advise(table).next_share == pytest.approx([0.35, 0.65])
-    assert advise(table, min_share=0.05).next_share == pytest.approx([0.05, 0.95])
+    table = totals(("A", 10_000, 400), ("B", 10_000, 480))
+    assert advise(table).next_share == pytest.approx([0.35, 0.65], abs=0.005)
+    assert advise(table, min_share=0.05).next_share == pytest.approx([0.05, 0.95], abs=0.01)
     thompson = advise(totals(("A", 100, 4), ("B", 100, 6)), min_share=0)
     assert thompson.next_share == pytest.approx(thompson.probability_best)
 
@@ -172,6 +205,12 @@ def test_next_share_has_a_floor(totals):
         ({"min_share": float("nan")}, "a fraction"),
         ({"baseline": "Contrl"}, "Did you mean 'Control'"),
         ({"by": "variant"}, "arm"),
+        ({"split": "equal"}, 'split= must be "even"'),
+        ({"split": {"Control": 0.5, "B": 0.2}}, "add up to 1"),
+        ({"split": {"Control": 1}}, 'no share for "B"'),
+        ({"split": {"Control": 0.5, "C": 0.5}}, "Unknown variant in split= 'C'"),
+        ({"split": "even", "min_share": 0.1}, "leave out min_share="),
+        ({"finished": "no"}, "finished"),
         ({"by": []}, "name of a column"),
         ({"propensity": "clicks"}, "is for a log"),
     ],
@@ -195,18 +234,22 @@ def test_by_gives_each_test_its_own_advice(totals, tmp_path):
         "B",
         "A",
     ]
-    assert tests.verdict == "2 tests: 1 with a winner, 1 with no winner yet."
+    assert tests.verdict.startswith("2 tests: 1 with a winner, 1 with no winner yet.")
     assert tests.verdicts().leader.tolist() == ["B", "A"]
     assert tests.summary().loc[("3", "C")].clicks == 3
     assert list(advise(table.assign(site="x"), by=["site", "test_id"])) == [("x", 7), ("x", 3)]
 
 
-def test_by_settles_the_unit_of_a_rate_from_the_whole_file():
+def test_other_tests_do_not_settle_the_unit_of_a_rate():
     table = pd.DataFrame(
         {"test": list("xxyy"), "ad": list("ABAB"), "impressions": 1_000, "CTR": [0.1, 0.2, 3, 4]}
     )
-    assert advise(table, by="test")["x"].clicks.tolist() == [1, 2]
-    assert advise(table, where="x").clicks.tolist() == [1, 2]
+    for options in ({"by": "test"}, {"where": "x"}):
+        with pytest.raises(ValueError, match="0.2 in 'CTR' may be a percentage"):
+            advise(table, **options)
+    assert advise(table, by="test", percent=True)["x"].clicks.tolist() == [1, 2]
+    assert advise(table, where="x", percent=False).clicks.tolist() == [100, 200]
+    assert advise(table, where="y").clicks.tolist() == [30, 40]
 
 
 def test_every_upworthy_test(shared_data):

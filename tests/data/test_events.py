@@ -57,7 +57,7 @@ def test_clicks_that_name_no_variant_or_have_no_view(counts_in):
     text = "user,variant,event\n1,A,view\n2,B,view\n2,,click\n2,,click\n9,,click\n"
     counts, report = counts_in(text)
     assert counts == {"A": (0, 1), "B": (1, 1)}
-    assert "set aside 2 clicks with no view" in report
+    assert "set aside 1 click with no view" in report
 
 
 @pytest.mark.parametrize("header", ["user_id,ad,action", "session_id,ad,event", "n0,ad,outcome"])
@@ -70,7 +70,7 @@ def test_the_event_that_pays_can_be_named(counts_in):
     assert counts_in(text)[0] == {"A": (2, 2)}
     assert counts_in(text, reward="event=Purchase")[0] == {"A": (1, 2)}
     unusual = "user,ad,event\n1,A,loaded\n1,A,pressed\n2,A,loaded\n"
-    with pytest.raises(ValueError, match=r"'loaded', 'pressed'.*event=NAME"):
+    with pytest.raises(ValueError, match="reward='event=pressed'"):
         counts_in(unusual)
     assert counts_in(unusual, reward="event=pressed")[0] == {"A": (1, 2)}
 
@@ -159,7 +159,7 @@ def test_events_beside_a_column_of_outcomes(counts_in):
     assert counts_in(on_click)[0] == {"A": (1, 3)}
     on_visitor = header + "".join(f"{u},A,{e},{int(u == 1)},2.5\n" for u, e in PAIRS)
     for text, reward in [(on_visitor, None), (on_click, "revenue")]:
-        with pytest.raises(ValueError, match=r'a row for each event.*reward="event=click"'):
+        with pytest.raises(ValueError, match=r"a row for each event.*\n  reward='event=click'"):
             counts_in(text, reward=reward)
     assert counts_in(on_visitor, reward="event=click")[0] == {"A": (1, 3)}
 

@@ -17,7 +17,7 @@ def test_export(name):
     case, path = CASES[name], FOLDER / name
     if "refusal" in case:
         with pytest.raises(ValueError, match=case["refusal"]):
-            advise(path)
+            advise(path, **case["options"])
     elif case["shape"] == "totals":
         table = advise(path, **case["options"]).summary()
         assert {arm: [r.clicks, r.impressions] for arm, r in table.iterrows()} == case["arms"]

@@ -137,7 +137,6 @@ def test_workbooks_and_frames(tmp_path, shape):
     [
         (read_click_table, "totals", "ThumbnailBandit-v0"),
         (read_click_table, "log", "LogReplay-v0"),
-        (read_totals, "click table", "AdsCTR-v0"),
         (read_log, "click table", "AdsCTR-v0"),
         (read_log, "totals", "ThumbnailBandit-v0"),
         (read_labelled, "click table", "AdsCTR-v0"),

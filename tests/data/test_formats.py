@@ -141,7 +141,7 @@ def test_encoding_and_sep_overrule_the_guesses_at_every_door(file, command):
 
 def test_the_command_says_how_to_answer_about_running_totals(file, command):
     path = file("ad,day,impressions,clicks\nA,1,100,5\nA,2,200,9\nA,3,300,15\n")
-    assert "cumulative=False is --no-cumulative" in command("advise", path).stderr
+    assert command("advise", path).stderr.endswith(" --no-cumulative\n")
     assert ",300," in command("advise", path, "--cumulative", "--format", "csv").stdout
 
 
@@ -249,9 +249,9 @@ def test_decimals_and_bytes_in_a_frame():
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([["ad", "impressions", "CTR (%)"], ["A", 1000, 0.08]], "shown as 8% holds 0.08"),
+        ([["ad", "impressions", "CTR (%)"], ["A", 1000, 0.08]], "0.08 in .* may be a percentage"),
         ([["ad", "impressions", "clicks"], ["A", 90, 5], ["B", 80, "#REF!"]], "row 3.*'#REF!'"),
-        ([["Account", "Acme"], ["Month", "May"]], "Or pass sheet=, one of 'Sheet', 'Results'"),
+        ([["Account", "Acme"], ["Month", "May"]], "the sheets are 'Sheet', 'Results'"),
     ],
 )
 def test_sheets_that_must_not_be_read_as_they_stand(tmp_path, rows, message):

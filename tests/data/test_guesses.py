@@ -72,7 +72,7 @@ def test_following_the_message_about_a_column_called_experiment(counts_in, other
 def test_ad_groups_are_separate_tests(file, counts_in, heading):
     text = f"Ad,{heading},Impressions,Clicks\nA,7,90,5\nB,7,80,6\nC,8,70,7\nD,8,60,8\n"
     for options in ({}, {"arm": "Ad"}):
-        with pytest.raises(ValueError, match=f'where="{heading}=7".*by="{heading}"'):
+        with pytest.raises(ValueError, match=f"where='{heading}=7'"):
             counts_in(text, **options)
     assert counts_in(text, where=f"{heading}=8")[0] == {"C": (7, 70), "D": (8, 60)}
     tests, _ = read_tests(file(text), heading)
@@ -83,10 +83,9 @@ def test_ad_sets_that_are_one_test(counts_in):
     header = "Ad,Ad set,Impressions,Clicks\n"
     assert counts_in(header + "A,x,90,5\nB,y,80,6\n")[0] == {"A": (5, 90), "B": (6, 80)}
     same_ads = header + "A,x,90,5\nB,x,80,6\nA,y,70,7\nB,y,60,8\n"
-    for options in ({"within": "Ad set"}, {"arm": "Ad"}):
-        counts, report = counts_in(same_ads, **options)
-        assert counts == {"A": (12, 160), "B": (14, 140)}
-        assert "within each 'Ad set'" in report
+    with pytest.raises(ValueError, match=r"within=\['Ad set'\]"):
+        counts_in(same_ads, arm="Ad")
+    assert counts_in(same_ads, within="Ad set")[0] == {"A": (12, 160), "B": (14, 140)}
 
 
 @pytest.mark.parametrize(
@@ -110,7 +109,7 @@ def test_visits_or_conversions_need_a_decision(counts_in):
 
 
 def test_a_missing_reward_lists_the_columns_of_0_and_1(counts_in):
-    with pytest.raises(ValueError, match="reward=, which may be 'day_1' or 'day_7'"):
+    with pytest.raises(ValueError, match="reward='day_1'\n  reward='day_7'$"):
         counts_in("user,version,day_1,day_7\n5,A,1,0\n9,B,0,0\n12,B,1,1\n")
 
 
@@ -168,7 +167,7 @@ def test_a_heading_that_only_mentions_clicks(counts_in, other):
 
 def test_a_leftover_number_is_not_the_arm_beside_an_id_that_may_be(file):
     rows = "".join(f"{n},{n % 3 + 50},{n % 5 + 1},{n % 2 + 7}\n" for n in range(12))
-    with pytest.raises(ValueError, match="which may be 'shop_id' or 'useful'"):
+    with pytest.raises(ValueError, match="'shop_id', 'useful' could be the arm"):
         read_log(file("user_id,shop_id,stars,useful\n" + rows))
 
 
@@ -178,7 +177,7 @@ def test_an_arm_of_0_and_1_is_no_click_table(counts_in):
 
 def test_a_number_beside_the_ids_of_visitors_may_describe_them(counts_in):
     text = "visit_ref,pages,clicked\n" + "".join(f"v{n},{n % 3 + 1},{n % 2}\n" for n in range(12))
-    with pytest.raises(ValueError, match="Pass arm= to name it, which may be 'pages'"):
+    with pytest.raises(ValueError, match="arm='pages'$"):
         counts_in(text)
 
 

@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 
 from bandit_envs.data import read_log, read_totals
+from bandit_envs.problems.resampling import grouped_by_arm
 
 
 def grouped(log):
-    return log.rows.grouped_by_arm(log.rows.rewards)
+    return grouped_by_arm(log.rows.arms, log.rows.rewards)
 
 
 def counts(log):

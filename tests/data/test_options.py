@@ -22,8 +22,8 @@ from bandit_envs.problems.ads import Ads
 LOG = pd.DataFrame({"arm": ["A", "B"] * 50, "click": [0, 1, 1, 1] * 25})
 NAMES = {field.name for field in dataclasses.fields(ReadOptions)}
 FOR_A_FILE = {"encoding", "sep", "sheet", "header"}
-FOR_A_LOG = FOR_A_FILE | {"arm", "reward", "propensity", "within", "where"}
-FOR_TOTALS = FOR_A_LOG | {"impressions", "clicks", "cumulative"}
+FOR_A_LOG = FOR_A_FILE | {"arm", "reward", "propensity", "visitor", "within", "where"}
+FOR_TOTALS = FOR_A_LOG | {"impressions", "clicks", "cumulative", "percent", "wide"}
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_a_variant_that_happens_to_equal_the_sum_is_a_variant(file):
         (HEADER + "A,100.5,5\n", "line 2, column 2.*whole number"),
         (HEADER + "A,100,5\n,10,1\n", "line 3, column 1.*name of an arm"),
         (HEADER + "A,900.000,12.000\n", "line 2, column 2.*may be 900 or 900000"),
-        ("ad,impressions,ctr\nA,100,0.8\nB,100,0.3\n", r"line 2.*0.8% or 80%.*'ctr \(%\)'"),
+        ("ad,impressions,ctr\nA,100,0.8\nB,100,0.3\n", r"\(0.8%\) or a fraction \(80%\)"),
         ("ad,impressions,ctr\nA,100,140%\n", "line 2.*0% to 100%"),
         ("ad,variant,impressions,clicks\nx,A,9,1\n", "'ad', 'variant'.*Pass arm="),
         ("ad,impressions,clicks,link clicks\nA,9,2,1\n", "'clicks', 'link clicks'.*Pass clicks="),
@@ -108,6 +108,12 @@ def test_bad_files(file, text, message):
 @pytest.mark.parametrize(("heading", "rate"), [("ctr (%)", 0.008), ("ctr (fraction)", 0.8)])
 def test_the_heading_settles_the_unit_of_a_rate(file, heading, rate):
     totals = read_totals(file(f"ad,impressions,{heading}\nA,1000,0.8\n"))
+    assert totals.rates == pytest.approx([rate])
+
+
+@pytest.mark.parametrize(("percent", "rate"), [(True, 0.008), (False, 0.8)])
+def test_an_option_settles_the_unit_of_a_rate(file, percent, rate):
+    totals = read_totals(file("ad,impressions,ctr\nA,1000,0.8\n"), percent=percent)
     assert totals.rates == pytest.approx([rate])
 
 
@@ -152,8 +158,8 @@ def test_where_picks_a_test_and_images_tell_variants_apart(file, where):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, '2 separate tests.*where="test_id=7"'),
-        ({"where": 7, "arm": "headline"}, r"differ in 'image'.*arm=\['headline', 'image'\]"),
+        ({}, "2 separate tests.*\n  where='test_id=7'"),
+        ({"where": 7, "arm": "headline"}, r"differ in 'image'.*\n  arm=\['headline', 'image'\]"),
         ({"where": "test_id=9"}, "'9'.*holds '7', '8'"),
         ({"where": "tst=7"}, "where= names 'tst'"),
     ],
@@ -165,10 +171,10 @@ def test_tests_and_images_are_never_merged(file, options, message):
 
 @pytest.mark.parametrize(("column", "one", "two"), [("look", "red", "tan"), ("campaign_id", 5, 8)])
 def test_another_column_that_splits_a_variant_needs_a_decision(file, column, one, two):
-    path = file(f"ad,{column},impressions,clicks\nA,{one},100,5\nA,{two},100,6\n")
-    with pytest.raises(ValueError, match=rf"differ in '{column}'.*arm=\['ad'\]"):
+    path = file(f"ad,{column},impressions,clicks\nA,{one},100,5\nA,{two},100,6\nB,9,50,1\n")
+    with pytest.raises(ValueError, match=rf"differ in '{column}'.*\n.*\n  arm=\['ad'\]"):
         read_totals(path)
-    assert counts(read_totals(path, arm="ad")) == {"A": (200, 11)}
+    assert counts(read_totals(path, arm="ad")) == {"A": (200, 11), "B": (50, 1)}
 
 
 def test_upworthy_tests_keep_every_headline_and_image_apart(shared_data):

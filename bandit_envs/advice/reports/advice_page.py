@@ -14,14 +14,16 @@ from bandit_envs.text import one_line, percent
 
 def advice_page(advice: Any, command: str | None) -> str:
     variants, draws = advice.compared_variants()
-    chart = _posteriors(variants, draws, bool(advice.amount))
-    is_all = len(chart.series) == len(advice.labels)
+    charts = [] if variants.empty else [_posteriors(advice, variants, draws)]
+    drawn = sum(len(chart.series) for chart in charts)
     return report_page(
         title=f"Advice on {advice.name}",
         verdict=advice.verdict,
         table=variants_table(advice),
-        charts=[chart],
-        switches="Variants" if is_all else f"Variants ({len(chart.series)} of them are drawn)",
+        charts=charts,
+        switches="Variants"
+        if drawn == len(advice.labels)
+        else f"Variants ({drawn} of them are drawn)",
         reading=advice.report,
         command=command,
         settings=advice.settings,
@@ -40,8 +42,8 @@ def tests_page(tests: Any, command: str | None) -> str:
     )
 
 
-def _posteriors(variants: Any, draws: np.ndarray, is_amount: bool) -> Chart:
-    order = likeliest(variants)
+def _posteriors(advice: Any, variants: Any, draws: np.ndarray) -> Chart:
+    order, is_amount = likeliest(variants), bool(advice.amount)
     shown, series = variants.iloc[order], []
     # A narrow posterior would fall between evenly spaced points, so each adds some of its own.
     low, high = rates_in_view(shown, is_amount)
@@ -56,7 +58,7 @@ def _posteriors(variants: Any, draws: np.ndarray, is_amount: bool) -> Chart:
         series.append(Series(one_line(label), curve, texts, (0 * curve, curve)))
     scale, unit = (1, "") if is_amount else (100, "%")
     digits = max(0, 3 - math.floor(math.log10(scale * (high - low) or 1)))
-    measure = "Mean amount" if is_amount else "Click rate"
+    measure = advice.measure[0].upper() + advice.measure[1:]
     note = (
         "Each curve is a posterior: it is high where the true value is likely to lie. All are "
         "drawn to the same height. Point at a value for each variant's chance of lying above it."

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
@@ -13,13 +12,11 @@ from bandit_envs.look import style
 from bandit_envs.text import for_plot, percent
 
 
-def plot_posteriors(
-    verdict: str, variants: pd.DataFrame, draws: np.ndarray, amount: str | None, ax: Axes | None
-) -> Figure:
-    """``variants`` is the advice's summary, and ``draws`` has a column for each of its rows.
-
-    Each curve is drawn to the same height, so that a narrow one does not flatten the rest.
-    """
+def plot_posteriors(advice: Any, ax: Axes | None) -> Figure:
+    """Each curve is drawn to the same height, so that a narrow one does not flatten the rest."""
+    (variants, draws), amount = advice.compared_variants(), advice.amount
+    if variants.empty:
+        raise ValueError("There is nothing to plot: no variant has any impressions.")
     figure, axes = style.new_axes(ax)
     order = likeliest(variants)
     shown, rows = variants.iloc[order], -np.arange(len(order))
@@ -39,7 +36,8 @@ def plot_posteriors(
     axes.tick_params(axis="y", which="both", length=0)
     if not amount:
         axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
-    measure = f"Mean {for_plot(amount, max_lines=1)}" if amount else "Click rate"
+    measure = for_plot(advice.measure[0].upper() + advice.measure[1:], width=60, max_lines=1)
+    measure += ", where lower is better" * advice.lower_is_better
     some = f"\nThe {MAX_ROWS} likeliest best of {len(variants):,}" * (len(variants) > MAX_ROWS)
     axes.set_xlabel(f"{measure} (shaded: 95% credible interval){some}")
 
@@ -50,9 +48,11 @@ def plot_posteriors(
         look: dict[str, Any] = {"fontsize": size, "va": "center", **place}
         name = _short(str(label))
         style.use_fonts([axes.annotate(name, (0, row + 0.4), (-8, 0), ha="right", **look)])
-        axes.annotate(f"{percent(variant.probability_best)} best", (1, row + 0.4), (8, 0), **look)
+        if not np.isnan(chance := variant.probability_best):
+            axes.annotate(f"{percent(chance)} best", (1, row + 0.4), (8, 0), **look)
     axes.title.set(
-        text=for_plot(verdict, width=76 if longest <= 25 else 60, max_lines=6), fontsize=1.1 * size
+        text=for_plot(advice.verdict, width=76 if longest <= 25 else 60, max_lines=9),
+        fontsize=1.1 * size,
     )
     style.use_fonts([axes.title, axes.xaxis.label])
     return figure

@@ -1,75 +1,148 @@
-"""The sentence with which advice opens."""
+"""The sentences with which advice opens."""
 
-import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from bandit_envs.text import named, percent, signed
+from bandit_envs.advice.estimates import NEGLIGIBLE, Gap
+from bandit_envs.data.tables import names
+from bandit_envs.text import named, one_line, percent, rate_format, signed
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-#: An expected loss below this part of the rate does not matter.
-NEGLIGIBLE = 0.01
+_IF_FINISHED = (
+    "If the test has run to its planned end, pass finished=True (--finished in the command)."
+)
 
 
-def winner_sentence(variants: "pd.DataFrame", winner: str, baseline: str, measure: str) -> str:
-    """``variants`` is the advice's summary, and ``measure`` is such as "click rate"."""
-    other = str(variants.rate.drop(winner).idxmax()) if winner == baseline else winner
-    opening = f"{named([winner])}{', the baseline,' * (winner == baseline)} is the winner"
-    lift, low, high = np.array(variants.loc[[other], ["lift", "lift_low", "lift_high"]])[0]
-    if math.isnan(lift):
-        return f"{opening}."
-    size = f"{signed(abs(lift)).replace('+', '')} {'lower' if lift < 0 else 'higher'}"
-    if winner == baseline:
-        difference = f"the {measure} of the next best, {named([other])}, is {size}"
+def measure_of(outcome: str, is_amount: bool, unit: str) -> str:
+    """Name what is compared, such as ``click rate`` or ``mean revenue per visitor``."""
+    if is_amount:
+        return f"mean {one_line(outcome)}" + " per visitor" * (unit == "visitor")
+    if outcome in names.CLICKS | names.CTR | names.REWARD:
+        return "click rate"
+    return (
+        one_line(outcome) if "rate" in names.words(outcome).split() else f"{named([outcome])} rate"
+    )
+
+
+def sentences(advice: Any) -> list[str]:
+    """What an `Advice` found, which direction it took as better, and what to do."""
+    found, to_do = _finding(advice)
+    if advice.has_odd_split:
+        to_do.append(
+            f"The split is nearly even, but too far off for chance ({_counts(advice)}). If it was "
+            "meant to be even, find out why before you trust this test."
+        )
+    return [*found, _direction(advice.measure, advice.lower_is_better), *to_do]
+
+
+def _finding(advice: Any) -> tuple[list[str], list[str]]:
+    no_winner = "No winner" if advice.finished else "No winner yet"
+    if advice.status == "one variant":
+        return [f"No winner: {named(advice.labels)} is the only variant."], []
+    if advice.leader is None:
+        return [f"{no_winner}: no variant has any impressions."], []
+    if advice.status == "broken split":
+        planned = " to ".join(f"{share:.0%}" for share in advice.next_share[:6])
+        return [
+            f"No winner: the split ({_counts(advice)}) is too far from the planned {planned} for "
+            "chance, so the variants' visitors may not be alike."
+        ], ["Find out why, mend it, and run the test again."]
+    if advice.status == "cannot compare":
+        clause = apart_clause([advice.leader], advice.never_met, advice.strata)
+        return [f"{no_winner}: {clause} until you show them side by side."], []
+    leader, gap = named([advice.leader]), advice.gap and _gap_clause(advice, advice.gap)
+    if advice.winner is not None:
+        role = ", the baseline," * (advice.winner == advice.baseline)
+        stop = "Show" if advice.finished else "Stop the test, and show"
+        return [f"{leader}{role} is the winner: {gap}."], [f"{stop} {leader} to everyone."]
+    if not advice.clicks.any():
+        return [f"{no_winner}: no variant has any {one_line(advice.amount or 'clicks')}."], []
+
+    unshown = [label for label, n in zip(advice.labels, advice.impressions, strict=True) if not n]
+    if advice.status == "too close":
+        each = "either" if len(advice.near_best) == 2 else "any of them"
+        opening = (
+            f"{named(advice.near_best)} are too close for the choice to matter: {each} is expected "
+            f"to come within {NEGLIGIBLE:.0%} of the best."
+        )
+    elif not gap:
+        opening = f"{no_winner}: only {leader} has been shown."
+    elif advice.finished:
+        rivals = named(advice.unbeaten)
+        opening = f"No winner: {leader} leads, but chance could explain its lead over {rivals}."
     else:
-        difference = f"its {measure} is {size} than that of {named([baseline])}"
-    return f"{opening}: {difference} (95% interval {signed(low)} to {signed(high)})."
+        opening = f"No winner yet: {leader} leads, {_prospects(advice)}."
+    found = [opening, *([f"{gap[0].upper()}{gap[1:]}."] if gap else [])]
+    if unshown and gap and not advice.finished:
+        found.append(f"{named(unshown)} must be shown before any variant can win.")
+    if advice.finished:
+        return found, [f"If you must choose, take {leader}."]
+    return found, [_IF_FINISHED]
 
 
-def waiting_sentence(
-    leader: str, probability: float, needed: int | None, last_rivals: Sequence[str]
-) -> str:
-    """``last_rivals`` are those that the leader has yet to beat, if it has beaten any."""
-    so_far = f"having beaten all but {named(last_rivals)}, " if last_rivals else ""
+def _prospects(advice: Any) -> str:
+    chance = advice.probability_best[advice.labels.index(advice.leader)]
+    has_beaten_some = len(advice.unbeaten) < len(advice.labels) - 1
+    so_far = f"having beaten all but {named(advice.unbeaten)}, " * has_beaten_some
     wait = (
         "its lead may be too small for any test to prove"
-        if needed is None
-        else f"a verdict should take about {needed:,} more impressions"
+        if advice.impressions_needed is None
+        else f"a verdict should take about {advice.impressions_needed:,} more {advice.unit}s"
     )
-    return (
-        f"No winner yet: {named([leader])} leads, {so_far}with a chance of {percent(probability)} "
-        f"to be best, and {wait}."
-    )
+    return f"{so_far}with a chance of {percent(chance)} to be best, and {wait}"
 
 
-def close_sentence(labels: Sequence[str]) -> str:
-    each = "either" if len(labels) == 2 else "any of them"
-    return (
-        f"{named(labels)} are too close for the choice to matter: {each} is expected to earn "
-        f"within {NEGLIGIBLE:.0%} of the best."
-    )
+def _gap_clause(advice: Any, gap: Gap) -> str:
+    """Such as: its click rate is 16% higher than that of "A" (95% interval +5.9% to +26%)."""
+    if gap.is_lift:
+        size, low, high = signed(abs(gap.size)).replace("+", ""), signed(gap.low), signed(gap.high)
+    else:
+        number, unit = rate_format([gap.low, gap.high], are_clicks=not advice.amount)
+        size, low, high = map(number, (abs(gap.size), gap.low, gap.high))
+        size += " percentage points" * bool(unit)
+    how_far = f"{size} {'lower' if gap.size < 0 else 'higher'}"
+    if gap.variant != advice.leader:
+        clause = f"the {advice.measure} of the next best, {named([gap.variant])}, is {how_far}"
+    else:
+        is_unnamed = advice.status == "too close"
+        whose = (
+            f"the {advice.measure} of {named([gap.variant])}"
+            if is_unnamed
+            else f"its {advice.measure}"
+        )
+        clause = f"{whose} is {how_far} than that of {named([gap.other])}"
+    return f"{clause} (95% interval {low} to {high})"
+
+
+def _counts(advice: Any) -> str:
+    counts = np.asarray(advice.assigned, np.int64)
+    return " against ".join(f"{count:,}" for count in counts[:6]) + " and so on" * (len(counts) > 6)
 
 
 def apart_clause(ones: Sequence[str], others: Sequence[str], strata: str) -> str:
     return (
-        f"{named(ones)} never ran together with {named(others)} (they share no {strata}), so they "
-        "cannot be compared"
+        f"{named(ones)} never ran together with {named(others)}, or too little (within the same "
+        f"{strata}), so they cannot be compared"
     )
 
 
-def tally_sentence(statuses: Mapping[str, int]) -> str:
+def tally_sentence(statuses: Mapping[Any, int], measure: str, lower_is_better: bool) -> str:
     """From the number of tests with each status."""
     wording = {
         "winner": "with a winner",
         "too close": "too close to matter",
         "no winner yet": "with no winner yet",
+        "no winner": "with no winner",
+        "broken split": "with a broken split",
         "cannot compare": "with variants that never ran together",
         "one variant": "with only one variant",
     }
     parts = [f"{statuses[key]:,} {words}" for key, words in wording.items() if key in statuses]
     tests = sum(statuses.values())
-    return f"{tests:,} test{'s' * (tests != 1)}: {', '.join(parts)}."
+    tally = f"{tests:,} test{'s' * (tests != 1)}: {', '.join(parts)}."
+    return f"{tally} {_direction(measure, lower_is_better)}"
+
+
+def _direction(measure: str, lower_is_better: bool) -> str:
+    return f"A {'lower' if lower_is_better else 'higher'} {measure} counts as better."

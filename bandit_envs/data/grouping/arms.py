@@ -8,8 +8,16 @@ from decimal import Decimal
 
 import numpy as np
 
-from bandit_envs.data.grouping.selection import combinations, require_one_test, varies_within
-from bandit_envs.data.tables import cells, dates, names
+from bandit_envs.data import columns
+from bandit_envs.data.grouping.rows import Figures
+from bandit_envs.data.grouping.selection import (
+    also_where,
+    combinations,
+    require_one_test,
+    varies_within,
+)
+from bandit_envs.data.options import ReadOptions
+from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.table import Codes, Table, quoted
 
 
@@ -19,38 +27,65 @@ class Arms:
     #: For each row, the place of its arm in ``labels``.
     of_row: Codes
     columns: list[int]
-    #: Columns of names that differ within an arm, which ``arm=`` chose to overlook.
-    pooled: list[int]
 
 
-def group(
-    table: Table, keys: list[int], *, given: bool, is_log: bool, within: Collection[int] = ()
-) -> Arms:
-    """Group the rows by the arm columns, and by any other that shows them to be different ads."""
-    always_shown, pooled = len(keys), []
-    keys = list(keys) if given else _with_other_names(table, keys)
+def group(table: Table, figures: Figures, options: ReadOptions, within: Collection[int]) -> Arms:
+    """Group the rows by the arm columns, and by any headline, image or id in which they differ."""
+    is_given, is_log = options.arm is not None, figures.impressions is None
+    keys = list(figures.keys) if is_given else _with_other_names(table, figures.keys)
     named = np.any([table.test(column, bool) for column in keys], axis=0)
     table.require(named, keys[0], "the name of an arm")
     codes, arms = combinations(table, keys)
-    require_one_test(table, [*keys, *within], codes, given)
-    for column in _telling_columns(table, is_log):
+    require_one_test(table, keys, within, codes, options.where)
+    parts = [*table.named(names.IMAGE), *table.named(names.HEADLINE)]
+    ids = table.named(names.VARIANT_ID | names.CAMPAIGN if is_log else names.VARIANT_ID)
+    for column in (*parts, *ids):
         if column in (*keys, *within) or not varies_within(table.distinct(column)[0], codes):
             continue
-        heading = table.heading(column)
-        is_part = heading in names.HEADLINE or heading in names.IMAGE
-        if not given and (is_part or (heading in names.VARIANT_ID and not is_log)):
+        if not is_given and (column in parts or not is_log):
             keys.append(column)
             codes, arms = combinations(table, keys)
-        elif not given or (heading in names.IMAGE and table.heading(keys[0]) in names.HEADLINE):
-            raise _would_merge(table, keys, column, given)
-        else:
-            pooled.append(column)
+        elif not is_given:
+            raise would_merge(table, keys, column)
+        elif table.heading(column) in names.IMAGE and table.heading(keys[0]) in names.HEADLINE:
+            raise would_merge(table, keys, column, may_pool=False)
+        elif is_log:
+            table.notes.append(f"pooled rows that differ in {table.headings([column])}")
 
-    labels = _labels(arms, always_shown)
+    labels = _labels(arms, len(figures.keys))
     order = in_order(labels, alphabetical=is_log)
     place = np.argsort(order).astype(np.min_scalar_type(len(labels)))
     _note_lookalikes(table, labels)
-    return Arms(tuple(labels[i] for i in order), place[codes], keys, pooled)
+    return Arms(tuple(labels[i] for i in order), place[codes], keys)
+
+
+def without_leftovers(table: Table, figures: Figures, options: ReadOptions) -> Figures:
+    """Set aside a platform's bucket for the visitors who had no variant, or several."""
+    key = figures.keys[0]
+    texts = table.distinct(key)[1]
+    buckets = [text for text in texts if names.is_leftover(text)]
+    if buckets:
+        rows = table.test(key, buckets.__contains__)
+        table.set_aside(rows, "row", f"of {quoted(buckets)}, which is no variant")
+        figures = figures.take(~rows)
+    doubtful = [text for text in texts if text in names.MAYBE_LEFTOVER and text not in buckets]
+    if doubtful and len(texts) > 2 and options.arm is None:
+        name = columns.name_of(table, key)
+        raise table.ask(
+            f"{doubtful[0]!r} in {name!r} may be a variant, or the visitors who had none or "
+            "several. Leave it out with where=, or pass arm= to keep it",
+            [also_where(options.where, f"{name}!={doubtful[0]}"), {"arm": name}],
+        )
+    return figures
+
+
+def would_merge(table: Table, keys: list[int], column: int, may_pool: bool = True) -> ValueError:
+    *same, other = (columns.name_of(table, each) for each in (*keys, column))
+    return table.ask(
+        f"rows with the same {table.headings(keys)} differ in {other!r}, so they may be different "
+        "variants. Pass arm= with the columns that name a variant",
+        [{"arm": [*same, other]}, *[{"arm": same}] * may_pool],
+    )
 
 
 def in_order(labels: Sequence[str], *, alphabetical: bool) -> list[int]:
@@ -79,39 +114,6 @@ def _with_other_names(table: Table, keys: list[int]) -> list[int]:
                 keys.append(column)
                 unnamed = unnamed & table.blank(column)
     return keys
-
-
-def _telling_columns(table: Table, is_log: bool) -> list[int]:
-    """Columns that may tell variants apart. Dates do not, nor what a log says of the visitor."""
-    found = [
-        c for usual in (names.IMAGE, names.HEADLINE, names.VARIANT_ID) for c in table.named(usual)
-    ]
-    if is_log:
-        return found + table.named(names.CAMPAIGN)
-    return found + [
-        column
-        for column in table.columns
-        if column not in found
-        and table.heading(column) not in names.CIRCUMSTANCE
-        and holds_names(table, column)
-    ]
-
-
-def holds_names(table: Table, column: int) -> bool:
-    heading = table.heading(column)
-    if heading in names.GROUP or heading in names.DESIGN or names.words(heading).endswith(" id"):
-        return heading not in names.ROW_ID
-    return table.holds_text(column) and not dates.holds_times_or_figures(table, column)
-
-
-def _would_merge(table: Table, keys: list[int], column: int, given: bool) -> ValueError:
-    headings, other = [table.heading(key) for key in keys], table.heading(column)
-    pool = "delete that column" if given else f"pass arm={headings!r}"
-    return table.error(
-        f"rows with the same {table.headings(keys)} differ in {other!r}, so they may be different "
-        f"variants or tests. Pass arm={[*headings, other]!r} to keep them apart, or where= to "
-        f"pick some. To pool them, {pool}"
-    )
 
 
 def _labels(arms: list[tuple[str, ...]], always_shown: int) -> list[str]:

@@ -1,13 +1,15 @@
 """A file of many tests: ``where=`` picks one, and ``by=`` takes each in turn."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bandit_envs.data import columns
+from bandit_envs.data.asking import Choice
 from bandit_envs.data.options import Where
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.table import Codes, Table, count, quoted
@@ -15,20 +17,38 @@ from bandit_envs.data.tables.table import Codes, Table, count, quoted
 MAX_TESTS = 100_000
 
 
-def conditions(where: Where | None) -> list[tuple[str | None, str]]:
-    """Pairs of a column (None for the test column) and the text it must hold."""
+class Condition(NamedTuple):
+    column: str | None  # None for the column that names the tests
+    value: str
+    is_wanted: bool = True  # False to keep all the other values
+
+    def __str__(self) -> str:
+        sign = "=" if self.is_wanted else "!="
+        return self.value if self.column is None else f"{self.column}{sign}{self.value}"
+
+
+def conditions(where: Where | None) -> list[Condition]:
     if where is None:
         return []
     if isinstance(where, Mapping):
-        return [(str(column), cells.text(value)) for column, value in where.items()]
+        return [Condition(str(column), cells.text(value)) for column, value in where.items()]
     texts = where if isinstance(where, list | tuple) else [where]
-    parts = (cells.text(text).partition("=") for text in texts)
-    return [(left, right.strip()) if equals else (None, left) for left, equals, right in parts]
+    return [
+        Condition(left.removesuffix("!"), right.strip(), not left.endswith("!"))
+        if equals
+        else Condition(None, left)
+        for left, equals, right in (cells.text(text).partition("=") for text in texts)
+    ]
+
+
+def also_where(where: Where | None, condition: str) -> Choice:
+    """The choice that adds a condition to those that were given."""
+    return {"where": [*map(str, conditions(where)), condition] if where is not None else condition}
 
 
 def select(table: Table, where: Where | None) -> None:
     """Set aside the rows that fail any condition."""
-    for name, value in conditions(where):
+    for name, value, is_wanted in conditions(where):
         table.whole = table.whole or replace(table)
         column = (
             _test_column(table, value) if name is None else columns.by_name(table, name, "where")
@@ -40,31 +60,36 @@ def select(table: Table, where: Where | None) -> None:
                 f"where= asks for {value!r} in {table.heading(column)!r}, which holds "
                 f"{quoted(sorted(matches) or texts, 5)}"
             )
-        others = ~table.test(column, matches.__contains__)
-        table.set_aside(others, "row", f"where {table.heading(column)!r} is not {value!r}")
+        others = table.test(column, matches.__contains__) != is_wanted
+        why = f"where {table.heading(column)!r} is {'not ' * is_wanted}{value!r}"
+        table.set_aside(others, "row", why)
 
 
-def require_one_test(table: Table, allowed: Sequence[int], arms: Codes, given: bool) -> None:
-    """Refuse to pool separate tests, whose visitors differ.
-
-    The ``allowed`` columns name the arms, or are compared within. ``arms`` is each row's arm, and
-    ``given`` says whether the user named its column.
-    """
-    for column in [*table.named(names.TEST), *table.named(names.AD_GROUP)]:
+def require_one_test(
+    table: Table, keys: list[int], within: Collection[int], arms: Codes, where: Where | None
+) -> None:
+    """Refuse to pool separate tests, whose visitors differ. ``arms`` is each row's arm."""
+    for column in table.named(names.TEST | names.AD_GROUP):
         codes, texts = table.distinct(column)
-        tests, heading = [text for text in texts if text not in cells.DASHES], table.heading(column)
-        if len(tests) < 2 or column in allowed:
+        tests, name = [t for t in texts if t not in cells.DASHES], columns.name_of(table, column)
+        if len(tests) < 2 or column in (*keys, *within):
             continue
-        instead = f'If it names the variants, pass arm="{heading}"'
-        if heading in names.AD_GROUP:
-            pairs = split_by(codes, arms).max() + 1
-            if pairs == len(texts) or (given and pairs >= 2 * (int(arms.max()) + 1)):
-                continue  # each holds one variant, or the user pools ads that run in several
-            instead = f'If the same ads ran in each, pass within="{heading}"'
-        raise table.error(
-            f"{heading!r} holds {count(len(tests), 'separate test')}. Pick one with where=, such "
-            f'as where="{heading}={tests[0]}", or advise on them all with by="{heading}". {instead}'
+        if name in names.AD_GROUP and not varies_within(arms, codes):
+            continue  # each ad group holds one variant
+        text = (
+            f"{name!r} holds {count(len(tests), 'separate test')}. Pick one with where=, or "
+            "advise on them all with by="
         )
+        offers = [also_where(where, f"{name}={test}") for test in tests[:3]]
+        if name in names.AD_GROUP and varies_within(codes, arms):
+            text += ". If the same ads ran in each, pass within="
+            offers.append({"within": [columns.name_of(table, c) for c in (*within, column)]})
+        elif (
+            any(test in names.BASELINE for test in tests) or table.heading(keys[0]) not in names.ARM
+        ):
+            text += ". If it names the variants, pass arm="
+            offers.append({"arm": name})
+        raise table.ask(text, offers, for_advise=[{"by": name}])
 
 
 def split(table: Table, by: Sequence[int]) -> Iterator[tuple[tuple[str, ...], Codes]]:
@@ -106,7 +131,7 @@ def _test_column(table: Table, value: str) -> int:
     if len(found) != 1:
         raise table.error(
             f'where={value!r} does not say which column. Write where="column={value}". '
-            f"The columns are {columns.quoted_columns(table)}"
+            f"{columns.listed(table)}"
         )
     return found[0]
 

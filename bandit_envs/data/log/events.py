@@ -5,13 +5,14 @@ its own group.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bandit_envs.data import columns
+from bandit_envs.data.features import gaps_in
 from bandit_envs.data.grouping.selection import split_by
-from bandit_envs.data.log.visitors import ids
+from bandit_envs.data.grouping.visitors import ids
 from bandit_envs.data.tables import cells, dates, names
 from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table, count, quoted
 
@@ -27,6 +28,8 @@ class Events:
     click: str
     is_view: Mask
     is_click: Mask
+    #: The column that says what each click is worth, if it is not worth 1.
+    amounts: int | None = None
 
 
 def find_events(table: Table, reward: str | None) -> Events | None:
@@ -38,6 +41,8 @@ def find_events(table: Table, reward: str | None) -> Events | None:
     if equals and cells.text(reward) not in map(table.heading, table.columns):
         return _events(table, columns.by_name(table, name, "reward"), click.strip())
     given = [] if reward is None else [columns.by_name(table, reward, "reward")]
+    if given and (events := _events_with_amounts(table, given[0])):
+        return events
     outcomes = given or table.named(names.REWARD | names.OUTCOME | names.DEED)
     # A variant may be called "Quick view" or "One click", so where the log has a reward of
     # another kind, only a column such as `event` is looked at.
@@ -56,10 +61,12 @@ def find_events(table: Table, reward: str | None) -> Events | None:
         if not (must_be_events or (clicks and _kinds(table, column, *names.VIEW_EVENTS))):
             continue
         if len(clicks) != 1:
-            heading = table.heading(column)
-            raise table.error(
-                f"{heading!r} holds the events {quoted(table.distinct(column)[1])}. Say which one "
-                f'pays, as in reward="{heading}=NAME"'
+            heading, all_kinds = columns.name_of(table, column), table.distinct(column)[1]
+            views = _kinds(table, column, *names.VIEW_EVENTS)
+            raise table.ask(
+                f"{heading!r} holds the events {quoted(all_kinds)}. Name the one that pays with "
+                "reward=",
+                [{"reward": f"{heading}={k}"} for k in all_kinds[:10] if k.casefold() not in views],
             )
         events = _events(table, column, clicks[0])
         return events if _explain(table, events, outcomes) else None
@@ -67,29 +74,62 @@ def find_events(table: Table, reward: str | None) -> Events | None:
 
 
 def one_row_a_view(
-    table: Table, events: Events, arms: list[int], tests: Collection[int]
+    table: Table, events: Events, arms: list[int], tests: Collection[int], visitor: int | None
 ) -> Numbers:
-    """Keep a row for each impression, and return 1 for each that was clicked and 0 for the rest."""
+    """Keep a row for each impression, and return what each earned."""
     is_view, is_click = events.is_view, events.is_click
+    worth = is_click.astype(np.uint8) if events.amounts is None else _amounts(table, events.amounts)
     shared = [*arms, *tests, *table.named(names.TEST | names.AD_GROUP)]
-    id_column, groups = _groups_by_id(table, is_view, is_click, shared)
+    shared = [column for column in shared if column not in (events.column, visitor)]
+    id_column, groups = _groups_by_id(table, is_view, is_click, shared, visitor)
     if groups is None:
         _refuse_counted_events(table, events)
         is_outcome = table.heading(events.column) in names.OUTCOME | names.STATUS
         if id_column is not None or is_outcome or cells.bit(events.view) == 0:
             table.notes.append("read each row as an impression, clicked or not")
             table.set_aside(~(is_view | is_click), "row", "of other events")
-            return is_click[is_view | is_click].astype(np.uint8)
+            return worth[is_view | is_click]
         groups = _groups_by_variant(table, is_view, is_click, arms, shared)
-    clicked = _clicked_views(table, groups, is_view, is_click)
+    times, counted = dates.moments(table), is_click & _has_view(groups, is_view)
+    if (
+        times is not None
+        and id_column is not None
+        and id_column not in table.named(names.IMPRESSION_ID)
+    ):
+        first_view = np.full(groups.max() + 1, np.inf)
+        np.minimum.at(first_view, groups[is_view], np.nan_to_num(times[is_view], nan=-np.inf))
+        counted &= ~(times < first_view[groups])
+    clicks, views = _views_of_clicks(groups, times, is_view, counted)
+    earned = np.bincount(views, worth[clicks], len(table))
+    earned = earned if events.amounts is not None else (earned > 0).astype(np.uint8)
     matched_by = "their variant" if id_column is None else table.headings([id_column])
-    table.notes.append(f"matched {count(int(clicked.sum()), 'click')} to views by {matched_by}")
-    if spare := int(is_click.sum() - clicked.sum()):
-        table.notes.append(f"set aside {count(spare, 'click')} with no view left to match")
+    table.notes.append(f"matched {count(len(clicks), 'click')} to views by {matched_by}")
+    if lost := int(is_click.sum()) - len(clicks):
+        table.notes.append(f"set aside {count(lost, 'click')} with no view before")
     if others := int((~(is_view | is_click)).sum()):
         table.notes.append(f"set aside {count(others, 'row')} of other events")
     table.keep(is_view)
-    return clicked[is_view].astype(np.uint8)
+    return earned[is_view]
+
+
+def _events_with_amounts(table: Table, amounts: int) -> Events | None:
+    """The events of a log in which only one kind of event, and not the view, has an amount."""
+    for column in table.named(names.EVENT | names.ACTION):
+        views = _kinds(table, column, *names.VIEW_EVENTS) if table.holds_text(column) else []
+        if views and not (table.holds_text(amounts) or columns.holds_bits(table, amounts)):
+            codes, texts = table.distinct(column)
+            paying = {
+                texts[code].casefold() for code in np.unique(codes[_amounts(table, amounts) != 0])
+            }
+            if len(paying) == 1 and paying != {views[0]}:
+                return replace(_events(table, column, paying.pop()), amounts=amounts)
+    return None
+
+
+def _amounts(table: Table, column: int) -> Numbers:
+    amounts = table.numbers(column)
+    table.require(np.isfinite(amounts) | gaps_in(table, column), column, "a finite number")
+    return np.nan_to_num(amounts)
 
 
 def _events(table: Table, column: int, click: str) -> Events:
@@ -123,13 +163,14 @@ def _explain(table: Table, events: Events, outcomes: list[int]) -> bool:
         return True
     if any(np.array_equal(table.bits(column) == 1, events.is_click) for column in outcomes):
         return True
-    if _groups_by_id(table, events.is_view, events.is_click, [])[1] is None:
+    if _groups_by_id(table, events.is_view, events.is_click, [], None)[1] is None:
         return False
-    heading = table.heading(events.column)
-    raise table.error(
+    heading = columns.name_of(table, events.column)
+    raise table.ask(
         f"{heading!r} shows that a visitor has a row for each event, so the mean of "
-        f'{table.headings(outcomes)} over rows would be wrong. Pass reward="{heading}='
-        f'{events.click}", or a log with a row a visitor'
+        f"{table.headings(outcomes)} over rows would be wrong. Leave that column blank on all but "
+        "one kind of event, or count the event itself with reward=",
+        [{"reward": f"{heading}={events.click}"}],
     )
 
 
@@ -151,26 +192,24 @@ def _refuse_counted_events(table: Table, events: Events) -> None:
 
 
 def _groups_by_id(
-    table: Table, is_view: Mask, is_click: Mask, shared: Collection[int]
+    table: Table, is_view: Mask, is_click: Mask, shared: Collection[int], visitor: int | None
 ) -> tuple[int | None, Codes | None]:
-    """Return the column of ids that ties most clicks to a view, and each row's group.
+    """Return the first column of ids that ties a click to a view, and each row's group.
 
     If a column is returned without groups, no visitor has both a view and a click.
     """
     # The variant may be logged with the view alone, and be blank or "(not set)" on the click.
-    groups = _groups(
-        table, [c for c in shared if _has_view(table.distinct(c)[0], is_view)[is_click].all()]
-    )
-    usual = (names.IMPRESSION_ID, names.PERSON_ID, names.PLAIN_ID | names.ANY_ID)
+    on_both = [c for c in shared if _has_view(table.distinct(c)[0], is_view)[is_click].all()]
+    groups = _groups(table, on_both)
+    # In a log with a row for each visitor, a few ids may come twice by mistake.
+    fewest = 0.1 if len(on_both) == len(shared) else 0
+    headed = [column for usual in names.VISITOR_IDS for column in table.named(usual)]
     unshared = None
-    for column in dict.fromkeys(c for each in usual for c in table.named(each)):
-        if table.heading(column) in names.NAME:
-            continue
-        finer = split_by(groups, ids(table, column) + 1)
-        matched = _has_view(finer, is_view)[is_click]
-        if matched.mean() >= 0.5:
+    for column in table.named(names.IMPRESSION_ID) + (headed if visitor is None else [visitor]):
+        finer = split_by(groups, ids(table, column))
+        if _has_view(finer, is_view)[is_click].mean() > fewest:
             return column, finer
-        if not matched.any() and table.heading(column) in names.IMPRESSION_ID | names.PERSON_ID:
+        if table.heading(column) not in names.PLAIN_ID:  # which may be the id of the event
             unshared = column
     return unshared, None
 
@@ -189,13 +228,16 @@ def _groups_by_variant(
     return groups
 
 
-def _clicked_views(table: Table, groups: Codes, is_view: Mask, is_click: Mask) -> Mask:
+def _views_of_clicks(
+    groups: Codes, times: Numbers | None, is_view: Mask, is_click: Mask
+) -> tuple[Codes, Codes]:
     """Give each click to the latest view of its group that no later click needs.
 
     With the rows in order, the clicks of ``V V C C V`` would both like the second view. The
-    later one gets it, and the earlier one steps back to the first.
+    later one gets it, and the earlier one steps back to the first. Clicks that are left over go to
+    the last view. This returns the rows of the clicks, and the row of each one's view.
     """
-    order = np.lexsort((_times(table, is_click), groups))
+    order = np.lexsort((is_click, groups) if times is None else (is_click, times, groups))
     views, clicks = order[is_view[order]], order[is_click[order]]
     wish = is_view[order].cumsum()[is_click[order]] - 1  # each click's latest view, in `views`
     group = groups[clicks]
@@ -205,9 +247,7 @@ def _clicked_views(table: Table, groups: Codes, is_view: Mask, is_click: Mask) -
     # A click takes the view `offset + rank`. While `offset` never falls, no two take the same.
     offset = np.clip(wish - rank, first, end - served)
     offset = np.minimum.accumulate(offset[::-1])[::-1]
-    clicked = np.zeros(len(groups), bool)
-    clicked[views[(offset + rank)[rank < served]]] = True
-    return clicked
+    return clicks, views[np.minimum(offset + rank, end - 1)]
 
 
 def _has_view(groups: Codes, is_view: Mask) -> Mask:
@@ -221,11 +261,3 @@ def _groups(table: Table, shared: Collection[int]) -> Codes:
         if not dates.holds_dates(table, column):  # a click may come the next day
             groups = split_by(groups, table.distinct(column)[0])
     return groups
-
-
-def _times(table: Table, is_click: Mask) -> Codes:
-    """Order the rows by hour, with each hour's clicks after its views. With no dates, all tie."""
-    for column in table.named(names.PERIOD | names.CLOCK):
-        if dates.holds_dates(table, column):
-            return 2 * dates.days_and_hours(table, column)[1] + is_click
-    return np.zeros(len(table), np.int8)

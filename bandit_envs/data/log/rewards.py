@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from bandit_envs.data import columns
+from bandit_envs.data import columns, shapes
+from bandit_envs.data.asking import Choice
 from bandit_envs.data.grouping.arm_columns import arm_columns
 from bandit_envs.data.options import Arm
 from bandit_envs.data.tables import cells, dates, names
@@ -14,6 +15,7 @@ from bandit_envs.data.tables.table import Mask, Numbers, Table, count
 _NO_TIME = cells.NOT_A_NUMBER | {"0", "-1", "no", "false", "never", "\\n"}  # \N is SQL's NULL
 _DAY_ZERO = ("0000-00-00", "0001-01-01", "1900-01-01", "1970-01-01")
 _CLOCK = re.compile(r"\d\d?:\d\d")
+_MOST_COLUMNS = 1000
 
 
 def named_reward(table: Table, reward: str | None) -> int | None:
@@ -21,8 +23,8 @@ def named_reward(table: Table, reward: str | None) -> int | None:
     if reward is not None or table.named(names.REWARD):
         return columns.find(table, "reward", reward, names.REWARD)
     outcomes, amounts = table.named(names.OUTCOME), table.named(names.AMOUNT)
-    outcomes = outcomes or [c for c in table.named(names.DEED) if _holds_bits(table, c)]
-    if len(outcomes) == 1 and _holds_bits(table, outcomes[0]):
+    outcomes = outcomes or shapes.outcome_columns(table)
+    if len(outcomes) == 1 and columns.holds_bits(table, outcomes[0]):
         return outcomes[0]
     if len(outcomes + amounts) > 1:
         raise columns.ambiguous(table, "reward", sorted(outcomes + amounts))
@@ -43,12 +45,24 @@ def unnamed_reward(table: Table, arm: Arm | None, others: Collection[int]) -> in
         ):
             if len(found) == 1:
                 return found[0]
-    raise columns.missing(table, "reward", such_as_bits(table))
+    raise columns.missing(table, "reward", reward_choices(table, amounts=True))
 
 
-def such_as_bits(table: Table) -> str:
-    """A hint that names the columns of 0 and 1."""
-    return columns.such_as(table, [c for c in table.columns[:1000] if _holds_bits(table, c)])
+def unnamed_figures(table: Table) -> list[int]:
+    """The columns of numbers that have no other role."""
+    return [
+        column
+        for column in columns.data_columns(table)[:_MOST_COLUMNS]
+        if table.heading(column) not in names.ANY_ID | names.ARM | names.PERIOD | names.VISITOR
+        and not (table.holds_text(column) or dates.holds_dates(table, column))
+    ]
+
+
+def reward_choices(table: Table, amounts: bool) -> list[Choice]:
+    """The columns of 0 and 1, and then, if ``amounts`` will do, the other columns of numbers."""
+    possible = unnamed_figures(table)
+    bits = [column for column in possible if columns.holds_bits(table, column)]
+    return columns.choices(table, "reward", dict.fromkeys(bits + possible * amounts))
 
 
 def read_rewards(table: Table, column: int) -> tuple[Numbers, str]:
@@ -64,11 +78,6 @@ def read_rewards(table: Table, column: int) -> tuple[Numbers, str]:
         if blank.any():
             table.notes.append(f"read {count(int(blank.sum()), 'blank cell')} as 0")
     return rewards, f"reward from {heading!r}"
-
-
-def _holds_bits(table: Table, column: int) -> bool:
-    """Whether a column holds only 0 and 1, or only 1 and blanks."""
-    return columns.is_binary(table, column) or set(table.sample(column)) - cells.DASHES == {"1"}
 
 
 def _leaves_zeros_blank(heading: str, rewards: Numbers) -> bool:

@@ -1,4 +1,4 @@
-"""A column of dates or times, in any usual spelling, as its days and its hours."""
+"""A column of dates or times, in any usual spelling."""
 
 import re
 import warnings
@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from bandit_envs.data.tables import cells, names
-from bandit_envs.data.tables.table import SAMPLE, Codes, Table
+from bandit_envs.data.tables.table import SAMPLE, Codes, Numbers, Table
 
-Hours = NDArray[np.datetime64]
+Times = NDArray[np.datetime64]
 
 _DATE = re.compile(
     r"""\d\d[-./年]\d+[-./月]\d | \d[-./]\d+[-./]\d\d  # 2026-03-02, 2.3.26
@@ -22,6 +22,8 @@ _DATE = re.compile(
 )
 #: Such as 10:15:00.5, or 10.15 after a date. The hour is kept.
 _CLOCK = r"(?:(?<!\d)(\d\d?):|(?<= )(\d\d?)\.(?=\d\d(?:\.\d\d)?$))\d\d(?:[:.]\d\d)?(?:[.,]\d+)?"
+_MINUTES = r"\d[:.](\d\d)(?:[:.](\d\d(?:\.\d+)?))?(?![.\d])"
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:[\d.]+)?( ?[AaPp][Mm])?")
 _DURATION = re.compile(
     r"(PT?)?([\d.,]+ ?(d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?|ms)[ ,]*)+[\d:.]*",
     re.IGNORECASE,
@@ -42,17 +44,18 @@ def holds_dates(table: Table, column: int) -> bool:
     return any(sum(map(bool, map(matches, short))) > 0.9 * len(texts) for matches in patterns)
 
 
-def holds_times_or_figures(table: Table, column: int) -> bool:
-    """Whether a column holds times or figures, and not names.
+def holds_names(table: Table, column: int) -> bool:
+    """Whether a column holds names, and not times or figures.
 
-    ``Mar 1``, ``0:02:10``, ``2m 10s`` and ``< 10%`` count, but ``Spring 2026`` and ``W`` do not.
+    ``Spring 2026`` and ``W`` are names. ``Mar 1``, ``0:02:10``, ``2m 10s`` and ``< 10%`` are not.
     """
-    return all(
-        not _LETTER_OR_RELEASE.fullmatch(text)
-        and all(word in names.CALENDAR for word in re.findall(r"[^\W\d_]+", text))
+    has_words = not table.is_numeric(column) and any(
+        _LETTER_OR_RELEASE.fullmatch(text)
+        or any(word not in names.CALENDAR for word in re.findall(r"[^\W\d_]+", text))
         for text in table.sample(column)
         if not cells.is_missing(text)
-    ) or holds_durations(table, column)
+    )
+    return has_words and not holds_durations(table, column)
 
 
 def holds_durations(table: Table, column: int) -> bool:
@@ -61,67 +64,90 @@ def holds_durations(table: Table, column: int) -> bool:
     return bool(texts) and all(len(text) < 40 and _DURATION.fullmatch(text) for text in texts)
 
 
-def days_and_hours(table: Table, column: int) -> tuple[Codes, Codes]:
-    """For each row, a number for its day and one for its hour. Later ones are higher."""
+def tells_the_time(table: Table, column: int) -> bool:
+    """Whether a column headed ``time`` holds times, and not the seconds that a visitor stayed."""
+    if table.heading(column) not in names.CLOCK:
+        return False
+    if holds_dates(table, column) or table.holds_text(column):
+        return holds_dates(table, column) or _holds_times_of_day(table, column)
+    return table.heading(column) in names.STEP or (
+        len(table) > 20 and bool((np.diff(table.numbers(column)) >= 0).all())
+    )
+
+
+def moments(table: Table) -> Numbers | None:
+    """A number for each row that grows with its time, or NaN. None if the table has no times."""
+    headed = table.named(names.TIMESTAMP | names.CLOCK | names.PERIOD)
+    if not (dated := [column for column in headed if holds_dates(table, column)]):
+        counted = [c for c in table.named(names.TIMESTAMP | names.STEP) if not table.holds_text(c)]
+        return table.numbers(counted[0]) if counted else None
+    # A date may stand beside a timestamp, which is then the later of the two.
+    times = np.fmax.reduce([times_of(table, column, exactly=True) for column in dated])
+    for column in headed:  # or beside a time of day
+        if _holds_times_of_day(table, column):
+            codes, texts = table.distinct(column)
+            clock = _parse(pd.Index(texts), "mixed")[codes]
+            times = times.astype("datetime64[D]") + (clock - clock.astype("datetime64[D]"))
+    return (times - np.datetime64("2000")) / np.timedelta64(1, "s")
+
+
+def _holds_times_of_day(table: Table, column: int) -> bool:
+    texts = set(table.sample(column)) - cells.DASHES
+    return bool(texts) and all(map(_TIME_OF_DAY.fullmatch, texts))
+
+
+def times_of(table: Table, column: int, exactly: bool) -> Times:
+    """A column's times. Unless they are needed exactly, some are cut to the hour, for speed."""
     values: pd.Series = pd.Series(table.values[column], copy=False)
     first = max(table.sample(column), key=len)
     if values.dtype.kind == "M":
-        return _numbered(
-            pd.DatetimeIndex(values).tz_localize(None).to_numpy().astype("datetime64[h]")
-        )
+        return pd.DatetimeIndex(values).tz_localize(None).to_numpy().astype("datetime64[ms]")
     if _UNIX_TIME.fullmatch(first):
         numbers = table.numbers(column)
         numbers = np.where(abs(numbers) < 1e20, numbers, np.nan)
         seconds = numbers / 1000 ** np.floor(np.log10(np.nanmax(numbers) / 1e9) / 3)
-        return _numbered(np.floor(seconds / 3600).astype("datetime64[h]"))
+        return np.round(1000 * seconds).astype("datetime64[ms]")
     if _EXCEL_TIME.fullmatch(first):
-        return _numbered(np.floor(table.numbers(column) * 24 + 1e-6).astype("datetime64[h]"))
-
+        return np.round(table.numbers(column) * 86_400).astype("datetime64[s]")
     if len(table.sample(column)) <= SAMPLE / 2 and not _PLAIN_ISO_TIME.fullmatch(first):
         codes, texts = table.distinct(column)  # dates that repeat are read once
-        days, hours = _of_texts(pd.Series(texts, dtype=object), first)
-        return days[codes], hours[codes]
-    return _of_texts(values.astype(str) if table.is_numeric(column) else values, first)
+        return _of_texts(pd.Series(texts, dtype=object), first, exactly)[codes]
+    return _of_texts(values.astype(str) if table.is_numeric(column) else values, first, exactly)
 
 
-def _of_texts(texts: pd.Series, example: str) -> tuple[Codes, Codes]:
+def _of_texts(texts: pd.Series, example: str, exactly: bool) -> Times:
     # pandas reads ISO dates much faster than others, which are cut to the hour and read once each.
-    if _PLAIN_ISO_TIME.fullmatch(example) and getattr(texts.dtype, "storage", "") == "pyarrow":
+    is_arrow = getattr(texts.dtype, "storage", "") == "pyarrow"
+    if is_arrow and not exactly and _PLAIN_ISO_TIME.fullmatch(example):
         codes, cut_hours = pd.factorize(texts.str.slice(0, len("2026-03-02T10")).fillna(""))
-        hours = _parse(cut_hours, format="ISO8601")[codes]  # Arrow cuts faster still
+        times = _parse(cut_hours, "ISO8601")[codes]  # Arrow cuts faster still
     else:
-        hours = _parse(texts, format="ISO8601")
-    if not (others := np.isnat(hours)).any():
-        return _numbered(hours)
-    cut = texts[others].astype(str).str.replace(_CLOCK, r"\1\2:00", n=1, regex=True)
-    codes, spellings = pd.factorize(cut.fillna(""))
+        times = _parse(texts, "ISO8601")
+    if not (others := np.isnat(times)).any():
+        return times
+    places, spellings = cut_to_the_hour(texts[others])
     readings = []
     for dayfirst in (False, True):
-        hours[others] = _parse(pd.Index(spellings), format="mixed", dayfirst=dayfirst)[codes]
-        readings.append(hours.copy())
+        times[others] = _parse(spellings, "mixed", dayfirst)[places]
+        readings.append(times.copy())
     # 02/03 and 03/03 are two days in March, and not a day each in February and March.
-    hours = min(readings, key=lambda hours: np.fmax.reduce(hours) - np.fmin.reduce(hours))
-
-    # A date that pandas cannot read is still the same date wherever it is spelled the same.
-    days, hour_numbers = _numbered(hours)
-    unread = np.isnat(hours)
-    dates_alone = pd.Index(spellings).str.replace(r"\d+:00( ?[AaPp][Mm])?", "", n=1, regex=True)
-    days[unread] = len(days) + pd.factorize(dates_alone)[0][codes[unread[others]]]
-    hour_numbers[unread] = len(days) + codes[unread[others]]
-    return pd.factorize(days, sort=True)[0], pd.factorize(hour_numbers, sort=True)[0]
+    times = min(readings, key=lambda times: np.fmax.reduce(times) - np.fmin.reduce(times))
+    if exactly:
+        clock = texts[others].astype(str).str.extract(rf"[ T:]\d?{_MINUTES}").astype(float)
+        times[others] += (clock.fillna(0).to_numpy() @ [60_000, 1000]).astype("timedelta64[ms]")
+    return times
 
 
-def _numbered(hours: Hours) -> tuple[Codes, Codes]:
-    days = hours.astype("datetime64[D]")
-    day_numbers, hour_numbers = (
-        pd.factorize(t.view(np.int64), sort=True)[0] for t in (days, hours)
-    )
-    return day_numbers, hour_numbers
+def cut_to_the_hour(texts: pd.Series) -> tuple[Codes, pd.Index]:
+    """Each row's place among the different spellings that are left, and those spellings."""
+    cut = texts.astype(str).str.replace(_CLOCK, r"\1\2:00", n=1, regex=True)
+    codes, spellings = pd.factorize(cut.fillna(""))
+    return codes, pd.Index(spellings)
 
 
-def _parse(values: ArrayLike, format: str, dayfirst: bool = False) -> Hours:
+def _parse(values: ArrayLike, format: str, dayfirst: bool = False) -> Times:
     with warnings.catch_warnings(action="ignore"):  # of time zones that pandas does not know
         times = pd.to_datetime(
             np.asarray(values, object), format=format, dayfirst=dayfirst, utc=True, errors="coerce"
         )
-    return times.tz_localize(None).to_numpy().astype("datetime64[h]")
+    return times.tz_localize(None).to_numpy().astype("datetime64[ms]")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
+from bandit_envs.data.asking import Question
 from bandit_envs.data.options import Header
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.limits import check_shape
@@ -51,10 +52,11 @@ def split_head(
             f"header= must be True, False, or a row's number from 0 to {len(used) - 1}, "
             f"not {given!r}."
         )
-    elif _is_doubtful(head, first):
-        raise ValueError(
+    elif has_header is None:
+        raise Question(
             f"{name}, {locate(first)}: {quoted(head[first], 5)} may be the header or a row of "
-            "data. Pass header=True or header=False."
+            "data. Pass header=True or header=False:",
+            [{"header": True}, {"header": False}],
         )
     titles = used.index(first)
     notes = [f"set aside {count(titles, 'title line')}"] if titles else []
@@ -82,70 +84,37 @@ def _extent(record: Record) -> int:
     return max((place + 1 for place, cell in enumerate(record) if cell), default=0)
 
 
-def _find_table(records: Sequence[Record], used: Sequence[int]) -> tuple[int, bool]:
-    """The place of the table's first record, and whether that is a header."""
+def _find_table(records: Sequence[Record], used: Sequence[int]) -> tuple[int, bool | None]:
+    """The place of the table's first record, and whether that is a header, or None if in doubt."""
     for place in used[:_MAX_TITLE_LINES]:
-        if not _holds_data(records[place]) and len(_usual_headings(records, place)) >= 2:
+        record = records[place]
+        usual = {cell for cell in record if len(cell) > 1 and cell in names.HEADING}
+        if len(usual - _repeated(records, place)) >= 2 and not _holds_data(record):
             return place, True
 
     # Otherwise the header is the fullest line of words above the first full line of data.
-    def is_data(place: int) -> bool:
-        return _holds_data(records[place]) or _share_repeated(records, place) > 0.5
-
     widths = Counter(_filled(records[place]) for place in used)
     width = max(widths, key=lambda width: (width * widths[width], width))
-    full = [place for place in used if _filled(records[place]) >= width]
-    first = next(filter(is_data, full[:_MAX_TITLE_LINES]), -1)
-    if first < 0:
-        return full[0], True
+    full = [place for place in used if _filled(records[place]) >= width][:_MAX_TITLE_LINES]
+    first = next((place for place in full if _holds_data(records[place])), None)
+    if first is None:  # only words: a value comes again in its column, and a heading does not
+        first = next(p for p in used if not _is_title(records, p, width) or p == full[0])
+        words, repeated = set(records[first]) - {""}, _repeated(records, first)
+        is_header = not repeated or any(word in names.HEADING for word in words - repeated)
+        return first, False if repeated == words else is_header or None
     above = [place for place in used if place < first][: 2 * _MAX_TITLE_LINES]
-    worded = [p for p in above if not is_data(p) and not _is_title(records, p, width)]
-
-    def likeness(place: int) -> tuple[int, bool, bool, int]:
-        record = records[place]
-        return (
-            min(_extent(record), _extent(records[first])),
-            len(record) == len(records[first]),
-            any(records[place + 1]),
-            len(set(record[1:]) - {""}),  # the first may be blank, over an index
-        )
-
-    if worded:
-        return max(worded, key=likeness), True
-    first = next(filter(is_data, [place for place in used if place <= first]))
+    worded = [p for p in above if not (_holds_data(records[p]) or _is_title(records, p, width))]
+    if worded:  # its first cell may be blank, over an index
+        return max(worded, key=lambda place: len(set(records[place][1:]) - {""})), True
+    first = next(place for place in used if _holds_data(records[place]))
     return first, _is_numbered_header(records[first], [records[p] for p in used if p > first][:20])
 
 
-def _usual_headings(records: Sequence[Record], place: int) -> set[str]:
-    """A record's usual names of columns, but for those that are also values, as ``click`` is."""
+def _repeated(records: Sequence[Record], place: int) -> set[str]:
+    """The cells of a record that come again in their columns, but not in a copy of the record."""
     record = records[place]
-    return {
-        cell
-        for column, cell in enumerate(record)
-        if len(cell) > 1
-        and (cell in names.FIGURE or cell in names.ARM or cell in names.LABEL)
-        and not any(other[column : column + 1] == [cell] and other != record for other in records)
-    }
-
-
-def _share_repeated(records: Sequence[Record], place: int) -> float:
-    """The share of a record's cells that come again in their columns, as a heading does not.
-
-    A column of names that seldom repeat tells nothing, and does not count.
-    """
-    again, others = [], records[place + 1 : place + 1 + _GLANCE]
-    for column, cell in enumerate(records[place][:30]):
-        below = [other[column] for other in others if column < len(other) and other[column]]
-        tells = cell in below or len(set(below)) <= 0.6 * len(below) or cells.is_number(below[0])
-        if cell and below and tells:
-            again.append(cell in below)
-    return sum(again) / len(again) if any(again) and not _usual_headings(records, place) else 0
-
-
-def _is_doubtful(records: Sequence[Record], first: int) -> bool:
-    """In a table of words alone, whether only some cells of the first record come again."""
-    top = [cell for record in records[first : first + 3] for cell in record[:_GLANCE]]
-    return not any(map(cells.is_number, top)) and 0.2 < _share_repeated(records, first) < 0.8
+    others = [other for other in records[:_GLANCE] if other != record]
+    return {a for other in others for a, b in zip(record, other, strict=False) if a and a == b}
 
 
 def _filled(record: Record) -> int:

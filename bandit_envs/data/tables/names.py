@@ -58,11 +58,11 @@ _KIND_OF = (
 )
 IMPRESSIONS = _count_of("(ad |thumbnail )?impressions?|imprs?|imps?", _IMPRESSIONS)
 OTHER_IMPRESSIONS = _count_of(f"{_KIND_OF}(impressions|{_IMPRESSIONS})")
-AUDIENCE = _count_of(
-    "views|page ?views|visitors|visits|users|sessions|trials|pulls|shown|exposures",
-    "sent|sends|recipients|n",
-)
-OTHER_AUDIENCE = _count_of("unique (visitors|users)|(emails? )?(sent|delivered)|sample size")
+_PEOPLE = "(unique )?(visitors|users)|trials|sent|sends|recipients|n"
+_OTHER_PEOPLE = "(emails? )?(sent|delivered)|sample size|participants|customers|subscribers"
+AUDIENCE = _count_of("views|page ?views|visits|sessions|pulls|shown|exposures", _PEOPLE)
+OTHER_AUDIENCE = _count_of(_OTHER_PEOPLE)
+PEOPLE = _count_of(_PEOPLE, _OTHER_PEOPLE)
 CLICKS = _count_of("(link |ad )?clicks?|clicked", _CLICKS)
 OTHER_CLICKS = _count_of(
     "((unique|website|web|site|outbound|inline|link|destination|ad|banner|button|cta|url|email) )*"
@@ -86,6 +86,19 @@ CLICKED = (
     *(CLICKS, CTR, OTHER_CLICKS, INTERACTIONS, SUCCESSES, INTERACTION_RATE, SUCCESS_RATE),
     *(ANY_CLICKS | _count_of("engagements"), _so_far(CLICKS), _so_far(SUCCESSES)),
 )
+_UNIQUE = r"unique (link )?({0})|({0}) unique"
+CLICKED_BY_PEOPLE = (
+    Usual(_UNIQUE.format("clicks|clickers")),
+    *CLICKED[:4],
+    Usual(_UNIQUE.format("conversions|purchases|sign ?ups")),
+    *CLICKED[4:],
+)
+#: Other figures that a report may give for each variant.
+STATISTIC = Usual("count|mean|avg|average|sum|std|sd|size|conv|cvr|cr|orders|sales|total")
+#: The words beside a figure that say which kind it is, and not whose.
+KIND_OF_FIGURE = Usual(
+    "(.* )?(total|unique|all|link|cum|cumulative|avg|average|cost|per|rate|organic|paid)( .*)?"
+)
 #: Steps between an impression and a conversion, which may stand for the click.
 VISITS = _count_of(f"{_KIND_OF}(views|visits|sessions|plays|results|engagements)")
 RUNNING_TOTAL = Usual("(.* )?(cum|cumul|cumulative|cumulated|running|to date|kumuliert)( .*)?")
@@ -102,6 +115,8 @@ DEED = Usual(
     "(is |was |has |did |made )?(convert(ed)?|purchased?|bought|buy|order(ed)?|paid|subscribed?"
     "|sign(ed)? ?up|enrolled|booked|donated|opened)"
 )
+#: A column of 0 and 1 that says what happened to a visitor, and so is hardly a variant's name.
+FLAG = Usual(r"(is|has|was|did|got|saw) .*", r"(.* )?(\w{3,}ed|seen|saw|shown|sent|flag)( .*)?")
 AMOUNT = Usual("revenue|value")
 RATING = Usual("(user |star |book |movie )?ratings?|stars")
 _DEED = "click(ed)?|conver(sion|ted)|purchased?|order(ed)?"
@@ -124,14 +139,20 @@ VIEW_EVENTS = (
 CLICK_EVENT = Usual(f"{_OF_WHAT}(click(ed)?|clk|klick|clic|tap(ped)?)( \\w+)?")
 GOAL_EVENT = Usual("conversion|convert(ed)?|purchased?|order|sign(ed)? ?up|subscribed?|open(ed)?")
 ANY_EVENT = functools.reduce(_either, VIEW_EVENTS, CLICK_EVENT | GOAL_EVENT)
-EVENT_COUNT = Usual("(.* )?(count|cnt|events|users|visitors|sessions)|n|total|number")
-IMPRESSION_ID = Usual("(impression|imp|auction|view|session|visit) ?(id|key|ref)")
-PERSON_ID = Usual(
-    "(user|visitor|customer|client|cookie|member|player|subscriber|anonymous|anon|distinct"
-    "|user pseudo|full visitor|participant|recipient) ?(id|key|ref|no|hash)",
-    "user|user ?name|visitor|customer|cookie|uid",
+EVENT_COUNT = Usual(
+    "(.* )?(count|cnt|events|users|visitors|sessions)|n|total|number|freq(uency)?|count( of)? .*"
 )
-PLAIN_ID = Usual("id|email")
+IMPRESSION_ID = Usual("(impression|imp|auction|view|request) ?(id|key|ref)")
+_ID = " ?(id|key|ref|no|number|hash|uuid|guid)"
+PERSON_ID = Usual(
+    r"(\w+ )?(user|visitor|customer|cust|client|member|player|subscriber|person|participant|patient"
+    rf"|subject|recipient|contact|distinct|user pseudo){_ID}",
+    "user|user ?name|visitor|customer|participant|uid",
+)
+_OTHER_PERSON_ID = Usual(f"(cookie|anonymous|anon|device|browser|unit){_ID}|cookie|uuid")
+PLAIN_ID = Usual("id|uuid|e ?mail( address)?")
+#: Each kind is looked for only if those before it are absent.
+VISITOR_IDS = (PERSON_ID, _OTHER_PERSON_ID, Usual(f"(session|visit){_ID}|session"), PLAIN_ID)
 
 # What a row is about, best first.
 VARIANT = Usual(
@@ -183,7 +204,13 @@ CONTEXT = Usual(
     "(.* )?(device|country|region|platform|browser|network|placement|status|state|source)( .*)?",
 )
 _PADDING = r"(\w{1,2}|group|variant|version|arm|headline|title|thumbnail|page|test|the)"
-BASELINE = Usual(f"({_PADDING} )*(control|original|baseline)( {_PADDING})*")
+CONTROL = Usual(f"({_PADDING} )*(control|original|baseline)( {_PADDING})*")
+HOLDOUT = Usual(
+    f"({_PADDING} |global )*(hold ?(out|back)|held out)( {_PADDING})*",
+    "none( group)?|no (treatment|e ?mail|message|offer|discount|coupon|ad)",
+)
+BASELINE = CONTROL | HOLDOUT
+MAYBE_LEFTOVER = Usual("multiple|mixed|unknown|undefined")
 ROW_ID = Usual(
     "(row|user|visitor|customer|patient|subject|session|impression|sample)? ?(id|index|idx)",
     "row|user|visitor|round|step|no|nr|date|time|timestamp|datetime|level 0",
@@ -194,6 +221,7 @@ LABEL = Usual("label|class|target|y")
 _OF_THE_VISIT = "((report(ing)?|event|visit|impression|exposure|log|session|calendar|iso|local) )?"
 _OF_THE_VISITOR = "((user|visitor|customer|client|traffic|ad|impression|publisher) )?"
 _KIND = "( (type|category|name|code|group|range|territory|id))?"
+TIMESTAMP = Usual(f"{_OF_THE_VISIT}(time ?stamp|ts)( utc| ms| micros)?|(created|occurred|sent) at")
 PERIOD = Usual(
     f"{_OF_THE_VISIT}(date|day|weekday|week|month|quarter|year|hour|period|time ?stamp|date ?time)"
     "( of( the)? (day|week|month|year)| utc| ms| id| index| number| no| start(ing)?| range)?",
@@ -202,11 +230,10 @@ PERIOD = Usual(
 )
 #: A period only if its cells tell the time.
 CLOCK = Usual(f"{_OF_THE_VISIT}time( of day| utc| ms)?|t|ts|dt|ds|step|zeit|uhrzeit|tag|data")
+STEP = Usual("t|ts|step")
 TIME_WORD = Usual(
     "(.* )?(date|day|time|timestamp|datetime|epoch|unix|ts|dt|t|at|on|datum|zeit)( .*)?"
 )
-#: A report's date that is not the period of its row.
-OF_THE_VARIANT = Usual("(.* )?(start|stop|publish|launch|first).*")
 #: What may depend on the variant shown.
 AFTER_THE_VISIT = Usual(
     "(.* )?(click|conver|purchas|order|paid|open|cancel|checkout|cart|exit|modif|edit|updat).*",
@@ -234,6 +261,11 @@ PROPENSITY = Usual(
 MONEY = Usual("(.* )?(revenue|sales|amount|spend|spent|profit|order value|purchase value)( .*)?")
 PROBABILITY = Usual("prob(ability)?")
 
+_LEFTOVER = re.compile(
+    r"[$_(\[<]+(multiple|mixed|not set|other|unknown)[_)\]>]*"
+    r"|\W*(un|not[ _-]?)(assigned|bucketed)\W*"
+)
+
 _TOTAL = (
     "(grand |sub ?)?totals?|total general|totale|totaal|sum|summe|gesamt(ergebnis|summe)?"
     "|insgesamt|suma|razem|итого|всего|合計|総計|总计|合计"
@@ -251,10 +283,16 @@ CALENDAR = Usual(
 EARNED = REWARD | OUTCOME | AMOUNT | RATING
 FIGURE = functools.reduce(_either, [*SHOWN, *CLICKED, EARNED])
 ARM = functools.reduce(_either, ARM_NAMES)
+HEADING = FIGURE | ARM | LABEL
 #: Columns that hold names, even if those look like numbers.
 NAME = ARM | TEST | AD_GROUP
 #: A variant's rows may differ in these columns, and still be one variant.
 CIRCUMSTANCE = CONTEXT | PERIOD | SEGMENT | VISITOR
+
+
+def is_leftover(cell: str) -> bool:
+    """Whether a cell is a platform's name for the visitors who had no variant, or several."""
+    return bool(_LEFTOVER.fullmatch(cell.casefold()))
 
 
 def is_total(cell: str) -> bool:

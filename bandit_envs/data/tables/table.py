@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bandit_envs.data.asking import Choice, Question
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.limits import MAX_CELL_LENGTH
 from bandit_envs.text import one_line
@@ -258,6 +259,11 @@ class Table:
 
     def error(self, message: str) -> ValueError:
         return ValueError(f"{self.name}: {message}.")
+
+    def ask(
+        self, question: str, choices: Sequence[Choice], for_advise: Sequence[Choice] = ()
+    ) -> Question:
+        return Question(f"{self.name}: {question}{':' if choices else '.'}", choices, for_advise)
 
     def error_at(self, row: int, column: int, message: str) -> ValueError:
         heading = f" ({self.header[column]!r})" if self.header and self.header[column] else ""

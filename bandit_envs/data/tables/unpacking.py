@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from bandit_envs.data.asking import Question
 from bandit_envs.data.tables import cells, limits
 from bandit_envs.data.tables.table import quoted
 
@@ -90,5 +91,6 @@ def _member(name: str, archive: zipfile.ZipFile, options: dict[str, Any]) -> str
     if "sheet" in options and not (len(tables) == 1 and _kind(tables[0]) == "Excel"):
         return pick(name, files, options.pop("sheet"))
     if len(tables) > 1:
-        raise ValueError(f"{name} holds {quoted(tables)}. Pass sheet= to name the file to read.")
+        text = f"{name} holds {quoted(tables)}. Pass sheet= to name the file to read:"
+        raise Question(text, [{"sheet": table} for table in tables[:12]])
     return tables[0]

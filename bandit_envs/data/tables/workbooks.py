@@ -22,7 +22,7 @@ from bandit_envs.data.tables.unpacking import File, pick
 def read_workbook(file: File, sheet: str | int | None = None, header: Header = "auto") -> Table:
     try:
         with file.open() as stream, CalamineWorkbook.from_filelike(stream) as book:
-            found, names = _sheet(file.name, book, sheet), book.sheet_names
+            (found, tables), names = _sheet(file.name, book, sheet), book.sheet_names
             rows = found.to_python(skip_empty_area=False, preserve_errors=True)
     except CalamineError as error:
         raise ValueError(f"{file.name} cannot be read as a workbook: {error}.") from error
@@ -47,20 +47,25 @@ def read_workbook(file: File, sheet: str | int | None = None, header: Header = "
         pd.RangeIndex(start, len(rows)),
         locate,
         notes=notes,
-        sheets=names,
+        sheets=tables,
     )
 
 
-def _sheet(name: str, book: CalamineWorkbook, given: str | int | None) -> CalamineSheet:
-    """The sheet given, or the first visible one that holds a table and not just a cover note."""
+def _sheet(
+    name: str, book: CalamineWorkbook, given: str | int | None
+) -> tuple[CalamineSheet, list[str]]:
+    """The sheet given, or the first visible one that holds a table and not just a cover note.
+
+    With it come its own name and those of the later sheets, which may hold more tables.
+    """
     sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
     if given is not None:
         names = [pick(name, [each.name for each in sheets], given)]
     if not names:
         raise ValueError(f"{name} shows no sheet. Pass sheet= to read a hidden one.")
-    for each in names:
+    for place, each in enumerate(names):
         sheet = book.get_sheet_by_name(each, load_merged_cells=False)
         if len(names) == 1 or (sheet.height > 1 and sheet.width > 1):
-            return sheet
-    return book.get_sheet_by_name(names[0], load_merged_cells=False)
+            return sheet, names[place:]
+    return book.get_sheet_by_name(names[0], load_merged_cells=False), names

@@ -1,16 +1,21 @@
 """A report's figures: impressions, with clicks or a click-through rate."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from bandit_envs.data import columns
 from bandit_envs.data.grouping.arm_columns import arm_columns
 from bandit_envs.data.grouping.rows import Figures
-from bandit_envs.data.options import Arm
-from bandit_envs.data.tables import cells, names
+from bandit_envs.data.grouping.selection import combinations
+from bandit_envs.data.grouping.visitors import visitor_column
+from bandit_envs.data.options import ReadOptions
+from bandit_envs.data.tables import names
 from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table, count, quoted
+from bandit_envs.data.totals.questions import no_outcome
+from bandit_envs.data.totals.total_rows import find_total_rows
 
 #: A row or a variant with fewer impressions than this may have any rate.
 _TINY = 10
@@ -20,35 +25,35 @@ _RATE_WORDS = {"rate", "percent", "pct", "fraction"}
 
 
 def report_figures(
-    table: Table,
-    arm: Arm | None,
-    impressions: str | None,
-    clicks: str | None,
-    not_arms: Collection[int],
+    table: Table, options: ReadOptions, not_arms: Collection[int], by: Sequence[int]
 ) -> Figures:
     """Read a report's figures without checking them. `without_totals` checks them later."""
-    shown_in, clicked_in = _count_columns(table, impressions, clicks)
-    keys = arm_columns(table, arm, [shown_in, clicked_in], not_arms, is_log=False)
+    shown_in, clicked_in = _count_columns(table, options.impressions, options.clicks)
+    taken = [clicked_in, shown_in]
+    keys = arm_columns(table, options.arm, taken, not_arms, is_log=False)
+    is_of_visitors = options.visitor or table.named(names.PERSON_ID)
+    visitor = visitor_column(table, options.visitor, [*keys, *taken]) if is_of_visitors else None
     _set_aside_rows_without_figures(table, keys[0], shown_in, clicked_in)
 
     shown = table.numbers(shown_in, whole=True)
     used = f"impressions from {table.heading(shown_in)!r}, "
     blank = _blanks_read_as_0(table, clicked_in, shown)
-    if is_rate := _holds_rates(table, clicked_in):
-        rates, unit = _rates(table, clicked_in, np.where(blank, 0, shown))
+    if is_rate := options.percent is not None or _holds_rates(table, clicked_in):
+        rates, unit = _rates(table, clicked_in, np.where(blank, 0, shown), options.percent, by)
         clicked = rates * shown
         used += f"rate from {table.heading(clicked_in)!r} as {unit}"
     else:
         clicked = np.where(blank, 0, table.numbers(clicked_in, whole=True))
         used += f"clicks from {table.heading(clicked_in)!r}"
-    return Figures(keys, [clicked_in, shown_in], used, clicked, shown, from_rates=is_rate)
+    outcome = table.heading(clicked_in) if table.header else "clicks"
+    return Figures(keys, taken, used, outcome, clicked, shown, None, visitor, from_rates=is_rate)
 
 
 def without_totals(table: Table, figures: Figures) -> Figures:
     """Set aside the total rows of one test, and check the others."""
     key, (clicked_in, shown_in) = figures.keys[0], figures.columns
     assert figures.impressions is not None
-    totals = _find_total_rows(table, key, figures.impressions, figures.rewards)
+    totals = find_total_rows(table, key, figures.impressions, figures.rewards)
     called = dict.fromkeys(table.cell(int(row), key) for row in np.flatnonzero(totals)[:3])
     table.set_aside(totals, "total row", f"({quoted(called)})" if all(called) else "")
     shown, clicked = figures.impressions[~totals], figures.rewards[~totals]
@@ -100,15 +105,16 @@ def _count_columns(table: Table, impressions: str | None, clicks: str | None) ->
     if table.header is None and impressions is None and clicks is None:
         counts = [c for c in columns.data_columns(table) if not table.holds_text(c)]
         if len(counts) < 2:
-            raise columns.missing(table, "impressions")
+            raise no_outcome(table, amounts=False)
         counts.sort(key=lambda column: -np.nansum(table.numbers(column, whole=True)))
         return counts[0], counts[1]
     shown_in = columns.find(table, "impressions", impressions, *names.SHOWN)
-    if shown_in is None:
-        raise columns.missing(table, "impressions")
-    clicked_in = columns.find(table, "clicks", clicks, *names.CLICKED)
-    if clicked_in is None:
-        raise columns.missing(table, "clicks", " (it may hold a click-through rate)")
+    # Among people, one who clicked three times counts once.
+    is_of_people = shown_in is not None and table.heading(shown_in) in names.PEOPLE
+    usual = names.CLICKED_BY_PEOPLE if is_of_people else names.CLICKED
+    clicked_in = columns.find(table, "clicks", clicks, *usual)
+    if shown_in is None or clicked_in is None:
+        raise no_outcome(table, amounts=False)
     if clicks is None and table.heading(clicked_in) in names.SUCCESSES:
         rivals = table.named(names.ANY_CLICKS)
         if table.heading(shown_in) in names.IMPRESSIONS:
@@ -170,109 +176,43 @@ def _holds_rates(table: Table, column: int) -> bool:
     return fractions and heading not in names.FIGURE
 
 
-def _rates(table: Table, column: int, impressions: Numbers) -> tuple[Numbers, str]:
+def _rates(
+    table: Table, column: int, impressions: Numbers, percent: bool | None, by: Sequence[int]
+) -> tuple[Numbers, str]:
     """Rates as fractions, and whether the file gave percentages or fractions."""
-    rates, signed = table.numbers(column), _has_percent(table, column)
-    rates = np.where(impressions == 0, 0, rates)
-    heading = table.heading(column)
-    words = set(names.words(heading).split())
-    # A row of two impressions may have any rate, so it says nothing of the unit.
-    telling = ~signed & (impressions >= min(_TINY, np.nan_to_num(impressions).max()))
-    highest = np.nan_to_num(rates[telling]).max(initial=0)
-    said_percent = bool({"%", "％"} & set(heading) or words & {"percent", "pct"})
-    # No row has three clicks for each impression, and the other tests of the file count too.
-    above_one = highest > 1 or bool((rates[~signed] > 3).any())
-    if table.whole:
-        above_one |= (table.whole.numbers(column) > 1)[~_has_percent(table.whole, column)].any()
-    in_percent = "fraction" not in words and (said_percent or above_one)
-    if in_percent and not above_one and highest > 0 and table.sheets:
-        raise table.error(
-            f"a cell shown as {100 * highest:g}% holds {highest:g}, so {heading!r} may hold "
-            "fractions. If it does, name it 'CTR (fraction)'. If not, save the sheet as CSV"
-        )
-    doubtful = highest >= _DOUBTFUL_RATE or (highest > 0 and signed.any())
-    if doubtful and not in_percent and "fraction" not in words:
-        row = int((~signed & (rates == highest)).argmax())
-        raise table.error_at(
-            row,
-            column,
-            f"{highest:g} may mean {highest:g}% or {100 * highest:g}%. Name the column "
-            f"'{heading} (%)' or '{heading} (fraction)', or write % after each rate",
-        )
+    rates, signed = (
+        np.where(impressions == 0, 0, table.numbers(column)),
+        _has_percent(table, column),
+    )
+    in_percent = _is_in_percent(table, column, impressions, by) if percent is None else percent
     rates = np.where(in_percent & ~signed, rates / 100, rates)
     is_possible = (rates <= 1) | (rates * impressions <= _most_clicks(impressions))
     table.require((rates >= 0) & is_possible, column, "a rate from 0% to 100%")
     return rates, "percentages" if in_percent or signed.any() else "fractions"
 
 
-def _find_total_rows(table: Table, key: int, impressions: Numbers, clicks: Numbers) -> Mask:
-    """Rows called Total that cover the others, and rows like "All ads" that equal their sum.
-
-    A name alone never decides: the figures must agree. Covering is enough, as the totals of Google
-    Ads and YouTube include rows that are not shown.
-    """
-    impressions, clicks = (np.where(abs(n) < 1e15, n, 0) for n in (impressions, clicks))
-    groups = _called_total(table)
-    called = np.any([np.zeros(len(table), bool), *groups], axis=0)
-
-    def equals_sum(rows: Mask, rest: Mask) -> bool:
-        # Clicks that come from a rounded rate agree only roughly.
-        exact = np.array_equal(clicks, clicks.round())
-        return bool(
-            impressions[rows].sum() == impressions[rest].sum()
-            and np.isclose(clicks[rows].sum(), clicks[rest].sum(), rtol=0 if exact else 0.05)
-        )
-
-    def equals_mean(rows: Mask, rest: Mask) -> bool:
-        return bool(abs(impressions[rows].sum() - impressions[rest].mean()) <= 0.5)
-
-    def covers(rows: Mask, rest: Mask) -> bool:
-        if rest.sum() < 2:
-            return bool(rest.any()) and equals_sum(rows, rest)
-        return bool(impressions[rows].sum() >= 0.99 * impressions[rest].sum())
-
-    unnamed = table.test(key, cells.DASHES.__contains__)
-    # Summary rows must not count among the others when each is tested, so these go first.
-    loose = {
-        name: table.test(key, name.__eq__) & ~called
-        for name in table.distinct(key)[1]
-        if names.words(name) and (name in names.MAYBE_TOTAL or name in names.AVERAGE)
-    }
-    plain, summaries = ~np.any([called, *loose.values()], axis=0), np.zeros(len(table), bool)
-    for name, rows in loose.items():
-        if rows.any() and plain.sum() >= 2:
-            is_mean = name in names.AVERAGE and equals_mean(rows, plain)
-            summaries |= rows & (is_mean or equals_sum(rows, plain))
-    covered = any(covers(rows, ~called & ~summaries) for rows in groups)
-    totals = summaries | (called if covered else called & unnamed)
-    for name in table.distinct(key)[1]:
-        if name in cells.DASHES or (names.words(name) and name in names.MAYBE_TOTAL):
-            rows = table.test(key, name.__eq__) & ~totals
-            rest = ~rows & ~totals
-            if rows.any() and rest.sum() >= 2 and equals_sum(rows, rest):
-                totals = totals | rows
-    kept = {table.cell(int(row), key) for row in np.flatnonzero(called & ~totals)[:100]}
-    if kept := set(filter(names.is_total, kept)):
-        table.notes.append(f"kept {quoted(sorted(kept), 3)}, which is not the sum of the others")
-    rows = np.flatnonzero(~totals)
-    for row in rows[[0, -1]] if len(rows) > 2 else ():
-        if impressions[row] and equals_sum(only := table.only(int(row)), ~totals & ~only):
-            name = table.cell(int(row), key)
-            table.notes.append(f"kept {name!r}, though its figures are the sum of the others")
-    return totals
-
-
-def _called_total(table: Table) -> list[Mask]:
-    """The rows of each label such as "Total: Account", and of subtotals such as "Sunset Total"."""
-    groups = []
-    for column in table.columns:
-        if table.is_numeric(column):
-            continue
-        texts = set(table.distinct(column)[1]) - {""}
-        worded = [text for text in texts if any(map(str.isalpha, text))]
-        groups += [table.test(column, text.__eq__) for text in worded if names.is_total(text)]
-        endings = (text.rpartition(" ") for text in worded)
-        subtotals = {"".join(e) for e in endings if e[0] in texts and e[2] in names.TOTAL}
-        if subtotals:
-            groups.append(table.test(column, subtotals.__contains__))
-    return groups
+def _is_in_percent(table: Table, column: int, impressions: Numbers, by: Sequence[int]) -> bool:
+    """Whether the rates with no % sign are percentages. In any doubt, ask."""
+    heading, signed = table.heading(column), _has_percent(table, column)
+    words = set(names.words(heading).split())
+    # A row of two impressions may have any rate, so it says nothing of the unit.
+    telling = ~signed & (impressions >= min(_TINY, np.nan_to_num(impressions).max()))
+    bare = np.where(telling, np.nan_to_num(table.numbers(column)), 0)
+    if "fraction" in words or not bare.any():
+        return False
+    tests = combinations(table, by)[0] if by else np.zeros(len(table), int)
+    highest = pd.Series(bare[bare > 0]).groupby(tests[bare > 0]).max().min()  # of the lowest test
+    if highest > 1:
+        return True
+    if {"%", "％"} & set(heading) or words & {"percent", "pct"}:
+        if not table.sheets or bare.max() > 1:  # a workbook's cell that shows 8% holds 0.08
+            return True
+    elif highest < _DOUBTFUL_RATE and not signed.any():
+        others = table.whole.numbers(column) if table.whole else bare
+        if not (others > 1).any():
+            return False
+    raise table.ask(
+        f"{highest:g} in {heading!r} may be a percentage ({highest:g}%) or a fraction "
+        f"({100 * highest:g}%). Pass percent=True or percent=False",
+        [{"percent": True}, {"percent": False}],
+    )

@@ -7,9 +7,9 @@ import numpy as np
 
 from bandit_envs.data import columns
 from bandit_envs.data.features import features_of
-from bandit_envs.data.standardising import as_observations
 from bandit_envs.data.tables import cells
 from bandit_envs.data.tables.table import Table, quoted
+from bandit_envs.problems.standardising import as_observations
 
 _BLOCK = 10_000  # rows at a time, so that memory does not grow with the log
 

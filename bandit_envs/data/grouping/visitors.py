@@ -1,0 +1,57 @@
+"""Whose each row is."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from bandit_envs.data import columns
+from bandit_envs.data.options import Visitor
+from bandit_envs.data.tables import cells, names
+from bandit_envs.data.tables.table import Codes, Table, count
+
+_NO_ID = [spelled(text) for text in cells.NOT_A_NUMBER for spelled in (str, str.upper, str.title)]
+#: A column with fewer values than this, in ten times as many rows, may hold kinds of visitor.
+_FEWEST_VISITORS = 10
+
+
+def visitor_column(table: Table, visitor: Visitor, taken: Collection[int]) -> int | None:
+    """The column given, or else the one with a usual heading."""
+    if visitor is False:
+        return None
+    if visitor is not None:
+        if (column := columns.by_name(table, visitor, "visitor")) in taken:
+            raise table.error(f"visitor= names {visitor!r}, the arm or its outcome")
+        return column
+    tiers = ([c for c in table.named(usual) if c not in taken] for usual in names.VISITOR_IDS)
+    found = next(filter(None, ([c for c in tier if _holds_ids(table, c)] for tier in tiers)), [])
+    if len(found) > 1:  # ids that never repeat change nothing
+        found = [c for c in found if ids(table, c).max() + 1 < len(table)] or found[:1]
+    if len(found) > 1:
+        raise columns.ambiguous(table, "visitor", found)
+    may_be_kinds = found and len(table.sample(found[0])) < _FEWEST_VISITORS <= len(table) / 10
+    if may_be_kinds and (values := len(table.distinct(found[0])[1])) < _FEWEST_VISITORS:
+        raise table.ask(
+            f"{table.headings(found)} has only {count(values, 'value')}, so it may not name the "
+            "visitors. Pass visitor=False if it does not",
+            [{"visitor": False}, *columns.choices(table, "visitor", found)],
+        )
+    return found[0] if found else None
+
+
+def ids(table: Table, column: int) -> Codes:
+    """Number the ids from 0. Each row that has none gets a number of its own."""
+    values = table.values[column]
+    if values.dtype == object and any(text.endswith(".0") for text in table.sample(column)):
+        values = np.array([text.removesuffix(".0") for text in map(cells.text, values)], object)
+    codes, found = pd.factorize(values)
+    if not table.is_numeric(column):  # ids are too many to tidy each
+        codes[np.append(pd.Series(found, dtype=found.dtype).isin(_NO_ID), True)[codes]] = -1
+    if (unknown := codes < 0).any():
+        codes[unknown] = len(found) + np.arange(unknown.sum())
+        codes = pd.factorize(codes)[0]
+    return codes
+
+
+def _holds_ids(table: Table, column: int) -> bool:
+    return not columns.holds_bits(table, column) or len(table) < _FEWEST_VISITORS

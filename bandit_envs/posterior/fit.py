@@ -1,0 +1,100 @@
+"""Whether a log's propensities fit the arms that it shows.
+
+If they are true, the weights 1 / propensity of an arm's rows add up to about the number of rows in
+which that arm could have been chosen.
+"""
+
+import numpy as np
+
+from bandit_envs.data import Grouped, Rows
+from bandit_envs.data.columns import name_of
+from bandit_envs.posterior.strata import Strata
+
+#: A sum that is this many standard deviations from its mean is not there by chance.
+_FAR = 4.5
+
+
+def require_fit(log: Grouped, rows: Rows) -> None:
+    """Raise an error if some arm was shown more often than its propensities allow."""
+    assert rows.propensities is not None
+    sums, margins = _weight_sums(rows)
+    name = name_of(log.table, log.figures.columns[1])
+    is_too_high = sums - margins > len(rows.arms)
+    # If the rows of an arm were deleted, all the other sums are too high, and equal.
+    are_equal = (sums - margins).max() <= (sums + margins).min()
+    if rows.num_arms == 2 and not (is_too_high.all() and are_equal) and _is_of_one_arm(rows):
+        raise log.table.ask(
+            f"{name!r} does not fit the log as its propensities. It seems to hold the chance of "
+            "one variant, whichever was shown. On the other variant's rows, write 1 minus that "
+            "chance. Or compare the rows that have the same chance",
+            [{"propensity": False, "within": name}],
+        )
+    if not is_too_high.any() or (are_equal and log.options.propensity):
+        return
+    arm = int(np.argmax(sums - margins))
+    text = (
+        f"{name!r} does not fit the log as its propensities. By them, the rows of "
+        f"{log.labels[arm]!r} would come from {sums[arm]:,.0f} rows in all, and there are "
+        f"{len(rows.arms):,}. Each row must hold the probability with which its own variant was "
+        "chosen. If the column had no part in that choice, pass propensity=False"
+    )
+    if are_equal:
+        text += ". If you deleted the rows of a variant, name the column with propensity="
+    raise log.table.ask(text, [{"propensity": False}, *[{"propensity": name}] * bool(are_equal)])
+
+
+def require_overlap(log: Grouped, rows: Rows, strata: Strata) -> None:
+    """Raise an error if some arm could not be chosen for many rows of the strata where it ran."""
+    if (absent := absent_arms(rows, strata)).any():
+        raise log.table.error(
+            f"{log.table.headings(log.figures.columns[1:])} does not fit the log as its "
+            f"propensities, or {log.labels[absent.argmax()]!r} could not be shown to many of the "
+            "visitors. If it was added late, or was only for some of them, name the column that "
+            "says when or for whom with within=. If the column had no part in choosing the "
+            "variants, delete it"
+        )
+
+
+def absent_arms(rows: Rows, strata: Strata) -> np.ndarray:
+    """Mark the arms that could not be chosen for a good part of the strata in which they ran."""
+    assert rows.propensities is not None
+    shown, (sums, margins) = strata.sum_by_cell(rows, None), _weight_sums(rows)
+    unseen = 3 / rows.propensities.min()  # an arm's heaviest rows may not have turned up
+    return sums + margins + unseen < 0.9 * (shown.sum(axis=1) @ (shown > 0))
+
+
+def _weight_sums(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Each arm's sum of weights, and how far chance and rounding may have moved it."""
+    assert rows.propensities is not None
+    weights = 1 / rows.propensities
+    sums, squares = rows.sum_by_arm(weights), rows.sum_by_arm(weights**2)
+    rounding = np.minimum(0.005 * squares, 0.1 * sums)  # as from propensities with two decimals
+    return sums, _FAR * np.sqrt(squares * _repeats(rows)) + rounding
+
+
+def _is_of_one_arm(rows: Rows) -> bool:
+    """Whether, of two arms, the column foretells the same one on every row.
+
+    A chance is *calibrated* if what it foretells happens that often. This is true if the column
+    is calibrated when it is read in that way, and is not when it is read as propensities.
+    """
+    assert rows.propensities is not None
+    column, is_second = rows.propensities, rows.arms == 1
+
+    def is_calibrated(chances: np.ndarray) -> bool:
+        spread = chances - chances.mean()
+        terms = (is_second - chances) * spread
+        margin = _FAR * np.sqrt(terms @ terms * _repeats(rows)) + 0.005 * abs(spread).sum()
+        return bool(abs(terms.sum()) <= margin + 1e-9)
+
+    if is_calibrated(np.where(is_second, column, 1 - column)):
+        return False
+    return np.ptp(column) > 0 and (is_calibrated(column) or is_calibrated(1 - column))
+
+
+def _repeats(rows: Rows) -> float:
+    """At most how many times the variance grows because one visitor's rows share their arm."""
+    if rows.visitors is None:
+        return 1.0
+    pairs = np.unique(rows.visitors * rows.num_arms + rows.arms, return_counts=True)[1]
+    return float(pairs @ pairs / pairs.sum())
