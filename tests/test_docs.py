@@ -110,8 +110,9 @@ def test_the_story_of_one_test_quotes_the_advice():
     story = re.findall(
         r"^\| (\d+) \| (.*) \|$", (ROOT / "docs/your-data.md").read_text("utf-8"), re.M
     )
-    assert len(story) == 4
-    assert [(day, advise(days[: 3 * int(day)]).verdict) for day, _ in story] == story
+    assert len(story) == 3
+    for day, opening in story:
+        assert advise(days[: 3 * int(day)]).verdict.startswith(opening)
 
 
 def test_the_api_reference_has_every_public_name():

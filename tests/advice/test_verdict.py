@@ -245,7 +245,7 @@ def test_other_tests_do_not_settle_the_unit_of_a_rate():
         {"test": list("xxyy"), "ad": list("ABAB"), "impressions": 1_000, "CTR": [0.1, 0.2, 3, 4]}
     )
     for options in ({"by": "test"}, {"where": "x"}):
-        with pytest.raises(ValueError, match="0.2 in 'CTR' may be a percentage"):
+        with pytest.raises(ValueError, match=r"0\.2 in 'CTR' may be a percentage"):
             advise(table, **options)
     assert advise(table, by="test", percent=True)["x"].clicks.tolist() == [1, 2]
     assert advise(table, where="x", percent=False).clicks.tolist() == [100, 200]

@@ -109,7 +109,7 @@ def test_visits_or_conversions_need_a_decision(counts_in):
 
 
 def test_a_missing_reward_lists_the_columns_of_0_and_1(counts_in):
-    with pytest.raises(ValueError, match="reward='day_1'\n  reward='day_7'$"):
+    with pytest.raises(ValueError, match=r"reward='day_1'\n  reward='day_7'$"):
         counts_in("user,version,day_1,day_7\n5,A,1,0\n9,B,0,0\n12,B,1,1\n")
 
 
@@ -177,7 +177,7 @@ def test_an_arm_of_0_and_1_is_no_click_table(counts_in):
 
 def test_a_number_beside_the_ids_of_visitors_may_describe_them(counts_in):
     text = "visit_ref,pages,clicked\n" + "".join(f"v{n},{n % 3 + 1},{n % 2}\n" for n in range(12))
-    with pytest.raises(ValueError, match="arm='pages'$"):
+    with pytest.raises(ValueError, match=r"arm='pages'$"):
         counts_in(text)
 
 

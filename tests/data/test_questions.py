@@ -38,7 +38,7 @@ def test_only_advise_offers_to_take_every_test():
     table = pd.DataFrame({"test": [7, 8], "ad": "A", "impressions": 90, "clicks": 5})
     with pytest.raises(Question, match=r"advise\(data, finished=True, by='test'\)$"):
         advise(table, finished=True)
-    with pytest.raises(Question, match="where='test=8'$"):
+    with pytest.raises(Question, match=r"where='test=8'$"):
         read_totals(table)
 
 
