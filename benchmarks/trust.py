@@ -186,7 +186,19 @@ def finished_test(rng: Generator, rates: list[float]) -> str | None:
     return advise(totals(shown, rng.binomial(shown, rates)), finished=True).winner
 
 
+def finished_revenue(rng: Generator, share: float) -> bool:
+    log = pd.DataFrame(
+        {"variant": 1 * (rng.random(20_000) < share), "revenue": orders(rng, 20_000, 1)}
+    )
+    return advise(log, finished=True).winner is not None
+
+
 def finished(options: argparse.Namespace) -> None:
+    for share in (0.5, 0.1):
+        named = np.mean(repeat(finished_revenue, 4 * options.tests, share))
+        print(
+            f"One look at equal revenue, {share:.0%} of it on A: a winner is named in {named:.1%}"
+        )
     cases = [0.04] * 2, [0.04] * 5, [0.048, 0.04]
     for rates in cases:
         named = np.mean([w is not None for w in repeat(finished_test, 8 * options.tests, rates)])
@@ -248,17 +260,24 @@ def equal_bandit(rng: Generator) -> bool:
     return any(advise(log[:rows]).winner for rows in range(2_000, 40_001, 2_000))
 
 
+def is_refused(log: pd.DataFrame) -> bool:
+    try:
+        advise(log)
+    except ValueError:
+        return True
+    return False
+
+
 def weighted_test(rng: Generator, rows: int, rarest: float) -> dict[str, bool]:
     rates = np.array([[0.03], [0.07]]) * rng.lognormal(0, 0.3, (2, 3))
     log = bandit_log(rng, rates, rows, rarest)
     with warnings.catch_warnings(action="ignore"):
         row = evaluate(log).loc["uniform"]
     terms, truth = log.click / 3 / log.propensity, rates.mean()
-    advice, of_last = advise(log), rates[:, -1].mean()
     return {k: row[f"{k}_low"] <= truth <= row[f"{k}_high"] for k in ("ips", "snips", "dr")} | {
         "normal interval of IPS": abs(terms.mean() - truth) <= 1.96 * terms.std() / np.sqrt(rows),
         "too few": row.too_few,
-        "advise, the last arm": advice.low[-1] <= of_last <= advice.high[-1],
+        "advise refuses it": is_refused(log),
     }
 
 

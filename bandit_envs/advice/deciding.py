@@ -42,8 +42,10 @@ def advice_on(totals: Totals, rules: Rules) -> Advice:
     # The posterior of a thin variant has a long tail, so its mean may be the best by that alone.
     sign = -1 if rules.lower_is_better else 1
     ranks = np.where(posterior.impressions > 0, sign * figures.median, -np.inf)
-    leader, unbeaten = _leader(posterior, int(ranks.argmax()), shown, rules)
-    rival = int(np.where(labels == labels[leader], -np.inf, ranks).argmax())
+    is_thin = estimates.are_thin()
+    order = np.lexsort((-ranks, is_thin)).tolist()
+    leader, unbeaten = _leader(posterior, order[0], shown, rules)
+    rival = next((variant for variant in order if variant != leader), leader)
     baseline = baseline_of(rules.baseline, totals.labels, shown.tolist(), totals.name)
     never_met = shown & (~posterior.counts.met(leader) | posterior.apart())
     near_best = estimates.near_best(leader)
@@ -82,7 +84,9 @@ def advice_on(totals: Totals, rules: Rules) -> Advice:
     if never_met.any():
         clause = apart_clause([labels[leader]], list(labels[never_met]), comparison.strata.name)
         notes = [*notes, f"{clause} (within=[] sums the rows regardless)"]
-    is_off = rows.propensities is None and traffic.is_nearly_even_but_off(comparison.assigned)
+    is_off = rows.propensities is None and traffic.is_nearly_even_but_off(
+        comparison.assigned, totals.labels
+    )
     (rate, low, high), (lift, lift_low, lift_high) = estimates.rates(), estimates.lifts(baseline)
     return Advice(
         winner=labels[leader] if status == "winner" else None,
@@ -91,6 +95,7 @@ def advice_on(totals: Totals, rules: Rules) -> Advice:
         impressions_needed=needed,
         near_best=tuple(labels[near_best]),
         unbeaten=tuple(labels[unbeaten]),
+        hardly_shown=tuple(labels[is_thin & unbeaten]),
         never_met=tuple(labels[never_met]),
         labels=totals.labels,
         impressions=impressions.astype(np.int64),
@@ -130,7 +135,7 @@ def _leader(
     """
 
     def unbeaten_by(leader: int) -> np.ndarray:
-        pairs = pairs_of(posterior.counts, leader, rules.lower_is_better)
+        pairs = pairs_of(posterior.counts, leader, rules.lower_is_better, rules.finished)
         if rules.finished:  # a variant that was never shown took no part
             is_beaten = one_look.is_beaten(pairs, max(shown.sum(), 1)) | ~np.delete(shown, leader)
         else:

@@ -12,6 +12,8 @@ from bandit_envs.posterior.sampling import draw_betas
 
 #: An expected loss below this part of the rate does not matter.
 NEGLIGIBLE = 0.01
+#: A variant says little until it could be expected to have had this many clicks.
+_FEWEST_CLICKS = 3
 
 
 class Gap(NamedTuple):
@@ -92,6 +94,13 @@ class Estimates:
             found = np.array([rate[variant] - rate[other], *ends])
         size, low, high = found.tolist()
         return Gap(labels[variant], labels[other], size, low, high, is_lift)
+
+    def are_thin(self) -> np.ndarray:
+        """Mark the variants that were shown so little, beside others, that they say nothing."""
+        clicks, impressions = self.posterior.clicks, self.posterior.impressions
+        rate = clicks.sum() / max(impressions.sum(), 1e-300)
+        is_small = impressions * min(rate, 1 - rate) < _FEWEST_CLICKS
+        return is_small & (impressions <= impressions.max() / 20)
 
     def near_best(self, leader: int) -> np.ndarray:
         """The variants whose expected loss is negligible, best first.

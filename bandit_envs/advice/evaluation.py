@@ -20,6 +20,7 @@ from bandit_envs.data.options import LOG_OPTIONS, ReadOptions
 from bandit_envs.data.tables.table import quoted
 from bandit_envs.posterior.counts import reward_range
 from bandit_envs.posterior.fit import require_fit
+from bandit_envs.posterior.splits import splits_of
 from bandit_envs.posterior.weights import measured_shares
 from bandit_envs.problems.options import whole_number
 from bandit_envs.text import with_notes
@@ -95,7 +96,7 @@ def evaluate(
         note = f"no propensities, so used each arm's share of {part}"
         report = with_notes(report, [*strata.notes, note])
     else:
-        require_fit(read, rows)
+        require_fit(read, rows, splits_of(read))
     if rows.visitors is not None:
         report = with_notes(report, ["the intervals allow for how alike each visitor's rows are"])
     rewards = rows.rewards.astype(float)

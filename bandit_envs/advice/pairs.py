@@ -16,10 +16,16 @@ class Pairs(NamedTuple):
     clicks_b: np.ndarray
 
 
-def pairs_of(counts: Counts, leader: int, lower_is_better: bool) -> Pairs:
+def pairs_of(counts: Counts, leader: int, lower_is_better: bool, finished: bool = False) -> Pairs:
     """The leader is a, and each rival is b. Where lower is better, it is the other way round."""
     a, b = sides(len(counts.worth), leader, lower_is_better)
-    return Pairs(counts.impressions[:, a], counts.clicks[:, a], *counts.with_a_large_order(b, a))
+    # A test that is looked at every day would stop just when b has not yet had its large orders.
+    of_b = (
+        (counts.impressions[:, b], counts.clicks[:, b])
+        if finished
+        else counts.with_a_large_order(b, a)
+    )
+    return Pairs(counts.impressions[:, a], counts.clicks[:, a], *of_b)
 
 
 def sides(variants: int, leader: int, lower_is_better: bool) -> tuple[np.ndarray, np.ndarray]:

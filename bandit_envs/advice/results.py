@@ -49,6 +49,8 @@ class Advice:
     near_best: tuple[str, ...]
     #: The variants that stand between the leader and a verdict.
     unbeaten: tuple[str, ...]
+    #: Those of them that were shown too little to say anything.
+    hardly_shown: tuple[str, ...]
     #: The variants that were shown, but never together with the leader.
     never_met: tuple[str, ...]
 

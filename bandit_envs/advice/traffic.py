@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from bandit_envs.advice.names import place_of
+from bandit_envs.data.tables import names
 from bandit_envs.text import named, unknown
 
 Plan: TypeAlias = Literal["even"] | Mapping[object, float]
@@ -56,9 +57,10 @@ def is_mismatch(assigned: np.ndarray, shares: np.ndarray) -> bool:
     return bool(special.chdtrc(is_planned.sum() - 1, chi_squared) < _FALSE_ALARM)
 
 
-def is_nearly_even_but_off(assigned: np.ndarray) -> bool:
+def is_nearly_even_but_off(assigned: np.ndarray, labels: Sequence[str]) -> bool:
     """Whether the variants that were shown got almost the same, but too far apart for chance."""
-    counts = assigned[assigned > 0]
+    is_holdout = np.array([len(labels) > 2 and label in names.HOLDOUT for label in labels])
+    counts = assigned[(assigned > 0) & ~(is_holdout & (assigned < assigned.max() / 2))]
     if len(counts) < 2 or abs(counts / counts.mean() - 1).max() > _NEARLY_EVEN:
         return False
     return is_mismatch(counts, np.full(len(counts), 1 / len(counts)))

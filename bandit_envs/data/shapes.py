@@ -57,7 +57,7 @@ def impression_columns(table: Table) -> list[int]:
     if table.named(names.IMPRESSIONS) and table.named(names.CLICKS):
         return shown
     is_of_one = any(not table.heading(column).lower().endswith("s") for column in outcomes)
-    is_log = table.named(names.PERSON_ID) or (is_of_one and not table.named(names.PEOPLE))
+    is_log = table.named(names.ANY_VISITOR_ID) or (is_of_one and not table.named(names.PEOPLE))
     return [] if is_log else shown
 
 
@@ -78,7 +78,9 @@ def refuse_variants_side_by_side(table: Table) -> None:
                 if figure in names.FIGURE | names.STATISTIC and side not in names.KIND_OF_FIGURE:
                     sides[figure].add(side)
     repeated = [each for each in sides.values() if len(each) > 1]
-    if variants := next((each for each in repeated if repeated.count(each) > 1), None):
+    for variants in repeated:
+        if repeated.count(variants) == 1 and not any(side in names.CONTROL for side in variants):
+            continue
         raise table.error(
             f"the variants {quoted(sorted(variants))} seem to stand side by side, on one row. Give "
             "the table a row for each variant, with the columns variant, impressions and clicks. "
@@ -89,18 +91,16 @@ def refuse_variants_side_by_side(table: Table) -> None:
 def refuse_counts_by_outcome(table: Table) -> None:
     """Raise an error for rows such as ``A, clicked, 31`` and ``A, not clicked, 1969``."""
     counts = [c for c in table.named(names.EVENT_COUNT | names.PEOPLE) if not table.holds_text(c)]
-    if not counts or table.named(names.PERSON_ID):
+    if not counts or table.named(names.ANY_VISITOR_ID) or len(table.columns) > _ENOUGH_COLUMNS:
         return
-    headed = table.named(names.EARNED | names.DEED | names.SUCCESSES | names.STATUS)
     describing = names.ARM | names.TEST | names.CIRCUMSTANCE
-    keys = [c for c in table.columns if table.holds_text(c) or table.heading(c) in describing]
-    for outcome in headed:
-        others = [column for column in keys if column not in (outcome, *counts)]
-        is_pair = len(table.sample(outcome)) == 2 and outcome not in counts
-        if not (others and is_pair) or table.named(names.CLICKS | names.SUCCESSES) not in (
-            [],
-            [outcome],
-        ):
+    keys = [c for c in table.columns if table.heading(c) in describing]
+    outcomes = [c for c in table.columns if c not in (*keys, *counts) and len(table.sample(c)) == 2]
+    for outcome in outcomes:
+        others = [c for c in table.columns if c != outcome and (c in keys or table.holds_text(c))]
+        is_outcome = table.heading(outcome) in names.EARNED or columns.holds_bits(table, outcome)
+        clicked = set(columns.first_named(table, *names.CLICKED)) - {outcome}
+        if not (others and is_outcome) or clicked:
             continue
         groups = combinations(table, others)[0]
         is_summed = split_by(groups, table.distinct(outcome)[0]).max() + 1 == len(table)

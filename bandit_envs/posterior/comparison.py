@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from bandit_envs.data import Grouped, Rows
-from bandit_envs.data.tables import dates
+from bandit_envs.data.tables import dates, names
 from bandit_envs.posterior import fit, visitors
 from bandit_envs.posterior.splits import Split, Splits, splits_of
 from bandit_envs.posterior.strata import Strata, log_strata, report_strata
@@ -31,13 +31,16 @@ class Comparison:
     def of(cls, test: Grouped) -> Self:
         rows, splits, unit, notes = test.rows, splits_of(test), "impression", []
         assigned = rows.sum_by_arm(rows.impressions)
+        if test.figures.visitor is None and test.options.visitor is None:
+            visitors.ask_about_other_ids(test)
         if rows.visitors is not None:
             first = visitors.first_rows(rows.visitors, dates.moments(test.table))
             assigned = np.bincount(rows.arms[first], minlength=rows.num_arms)
             whose = (
                 f"the {len(first):,} visitors ({test.table.heading(test.figures.visitor or 0)!r})"
             )
-            if rows.impressions is None and visitors.stay_with_one_variant(rows):
+            is_summable = rows.impressions is None and test.figures.outcome not in names.RATING
+            if is_summable and visitors.stay_with_one_variant(rows):
                 rows, splits = visitors.one_row_a_visitor(rows, first), _at(splits, first)
                 earned = "converted or not" if test.rows.are_clicks else "with their sum"
                 notes.append(f"counted each of {whose} once, {earned}, for their first variant")
@@ -50,6 +53,11 @@ class Comparison:
         notes += strata.notes
         if strata.name:
             notes.append(f"compared like with like, within each {strata.name}")
+            shown = strata.sum_by_cell(rows, rows.impressions)
+            if alone := int(shown[(shown > 0).sum(axis=1) == 1].sum()) * (rows.num_arms > 1):
+                notes.append(
+                    f"the estimates leave out {alone:,} {unit}s of a variant that ran alone"
+                )
         elif rows.impressions is not None and rows.num_arms < len(rows.arms):
             notes += ["summed the rows of each arm"] * (not test.options.cumulative)
         return cls(rows, strata, unit, assigned, notes)
@@ -60,7 +68,7 @@ def _strata(test: Grouped, rows: Rows, splits: Splits) -> Strata:
         return report_strata(rows, splits)
     if rows.propensities is None:
         return log_strata(rows, splits, _ROWS_FOR_A_STRATUM)
-    fit.require_fit(test, rows)
+    fit.require_fit(test, rows, splits)
     find = log_strata if splits.are_given else strata_for_weights
     strata = find(rows, splits, _ROWS_FOR_A_STRATUM)
     fit.require_overlap(test, rows, strata)

@@ -8,16 +8,18 @@ import numpy as np
 
 from bandit_envs.data import Grouped, Rows
 from bandit_envs.data.columns import name_of
+from bandit_envs.posterior.splits import Splits
 from bandit_envs.posterior.strata import Strata
 
 #: A sum that is this many standard deviations from its mean is not there by chance.
 _FAR = 4.5
+_MOST_PARTS = 400
 
 
-def require_fit(log: Grouped, rows: Rows) -> None:
+def require_fit(log: Grouped, rows: Rows, splits: Splits) -> None:
     """Raise an error if some arm was shown more often than its propensities allow."""
     assert rows.propensities is not None
-    sums, margins = _weight_sums(rows)
+    (sums,), (margins,) = _weight_sums(rows, Strata.single(rows))
     name = name_of(log.table, log.figures.columns[1])
     is_too_high = sums - margins > len(rows.arms)
     # If the rows of an arm were deleted, all the other sums are too high, and equal.
@@ -29,8 +31,10 @@ def require_fit(log: Grouped, rows: Rows) -> None:
             "chance. Or compare the rows that have the same chance",
             [{"propensity": False, "within": name}],
         )
-    if not is_too_high.any() or (are_equal and log.options.propensity):
-        return
+    if not is_too_high.any():
+        return _require_fit_in_each_part(log, rows, splits)
+    if are_equal and log.options.propensity:
+        return None
     arm = int(np.argmax(sums - margins))
     text = (
         f"{name!r} does not fit the log as its propensities. By them, the rows of "
@@ -43,12 +47,24 @@ def require_fit(log: Grouped, rows: Rows) -> None:
     raise log.table.ask(text, [{"propensity": False}, *[{"propensity": name}] * bool(are_equal)])
 
 
+def _require_fit_in_each_part(log: Grouped, rows: Rows, splits: Splits) -> None:
+    for split in (split for split in splits.known if split.of_row.max() < _MOST_PARTS):
+        sums, margins = _weight_sums(rows, Strata(split.of_row))
+        if (sums - margins > np.bincount(split.of_row)[:, None]).any():
+            raise log.table.ask(
+                f"{log.table.headings(log.figures.columns[1:])} does not fit the log as its "
+                f"propensities: within some {split.name}, a variant was shown far more often than "
+                "they allow. To compare within periods and segments instead, pass propensity=False",
+                [{"propensity": False}],
+            )
+
+
 def require_overlap(log: Grouped, rows: Rows, strata: Strata) -> None:
     """Raise an error if some arm could not be chosen for many rows of the strata where it ran."""
     if (absent := absent_arms(rows, strata)).any():
         raise log.table.error(
             f"{log.table.headings(log.figures.columns[1:])} does not fit the log as its "
-            f"propensities, or {log.labels[absent.argmax()]!r} could not be shown to many of the "
+            f"propensities, or {log.labels[absent.argmax()]!r} could hardly be shown to many of the "
             "visitors. If it was added late, or was only for some of them, name the column that "
             "says when or for whom with within=. If the column had no part in choosing the "
             "variants, delete it"
@@ -58,16 +74,19 @@ def require_overlap(log: Grouped, rows: Rows, strata: Strata) -> None:
 def absent_arms(rows: Rows, strata: Strata) -> np.ndarray:
     """Mark the arms that could not be chosen for a good part of the strata in which they ran."""
     assert rows.propensities is not None
-    shown, (sums, margins) = strata.sum_by_cell(rows, None), _weight_sums(rows)
+    shown, ((sums,), (margins,)) = (
+        strata.sum_by_cell(rows, None),
+        _weight_sums(rows, Strata.single(rows)),
+    )
     unseen = 3 / rows.propensities.min()  # an arm's heaviest rows may not have turned up
     return sums + margins + unseen < 0.9 * (shown.sum(axis=1) @ (shown > 0))
 
 
-def _weight_sums(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-    """Each arm's sum of weights, and how far chance and rounding may have moved it."""
+def _weight_sums(rows: Rows, strata: Strata) -> tuple[np.ndarray, np.ndarray]:
+    """The weights' sums, as [strata, arms], and how far chance and rounding may move them."""
     assert rows.propensities is not None
     weights = 1 / rows.propensities
-    sums, squares = rows.sum_by_arm(weights), rows.sum_by_arm(weights**2)
+    sums, squares = (strata.sum_by_cell(rows, each) for each in (weights, weights**2))
     rounding = np.minimum(0.005 * squares, 0.1 * sums)  # as from propensities with two decimals
     return sums, _FAR * np.sqrt(squares * _repeats(rows)) + rounding
 

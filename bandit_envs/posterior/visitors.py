@@ -1,14 +1,36 @@
 """Visitors who come back. Their rows are not independent: one who clicked may click again."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from bandit_envs.data import Rows
+from bandit_envs.data import Grouped, Rows
+from bandit_envs.data.columns import name_of
 from bandit_envs.data.grouping.grouped import saw_several
+from bandit_envs.data.grouping.visitors import ids
+from bandit_envs.data.tables import names
 
 #: Visitors stay with one variant if those who saw several are under this part of the number
 #: that a fresh draw at every visit would give.
 _FEW_CHANGE = 0.1
+_FEWEST_IDS = 20
+
+
+def ask_about_other_ids(test: Grouped) -> None:
+    """Raise a question if ids of an unusual heading come back, each to one variant."""
+    table, taken = test.table, (*test.arms.columns, *test.figures.columns)
+    for column in table.named(names.ANY_ID | names.EMAIL) if test.rows.impressions is None else ():
+        if column in taken or table.heading(column) in names.NAME | names.CIRCUMSTANCE:
+            continue
+        rows = replace(test.rows, visitors=(found := ids(table, column)))
+        if _FEWEST_IDS <= found.max() + 1 < 0.95 * len(found) and stay_with_one_variant(rows):
+            name = name_of(table, column)
+            raise table.ask(
+                f"the values of {name!r} come back, each to one variant, so they may be the "
+                "visitors. Pass visitor= to say whether they are",
+                [{"visitor": name}, {"visitor": False}],
+            )
 
 
 def stay_with_one_variant(rows: Rows) -> bool:

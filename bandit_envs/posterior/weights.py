@@ -53,7 +53,7 @@ def replay_weights(log: Grouped) -> tuple[np.ndarray | None, list[str]]:
         rows = replace(rows, propensities=shares)
         notes = [*strata.notes, f"weighted by each arm's share of each {strata.name}"]
     else:
-        require_fit(log, rows)
+        require_fit(log, rows, splits_of(log))
     assert rows.propensities is not None
     weights, absent = 1 / rows.propensities, absent_arms(rows, Strata.single(rows))
     if absent.any():

@@ -131,6 +131,11 @@ def test_what_a_log_learns_after_the_click_is_no_stratum():
     assert (advice.winner, advice.strata) == ("B", "")
 
 
+def test_sorting_a_log_by_the_seconds_on_the_page_does_not_make_them_the_time(lopsided_log):
+    log = lopsided_log[["variant", "click"]].assign(time=np.arange(40_000) // 100)
+    assert advise(log).strata == ""
+
+
 def test_a_segment_that_gives_away_the_outcome_is_no_stratum():
     log = pd.DataFrame({"variant": ["A", "B"] * 2_000, "click": ([0] * 15 + [1, 1, 1, 0, 1]) * 200})
     advice = advise(log.assign(customer_type=np.where(log.click, "paying", "free")))

@@ -92,6 +92,13 @@ def test_the_chance_of_one_arm_is_no_propensity(reader, scores):
     assert advise(log.assign(propensity=np.where(arm, score, 1 - score))).winner is None
 
 
+def test_propensities_must_fit_within_each_segment(lopsided_log):
+    log = named(lopsided_log, device="late").assign(propensity=0.5)
+    for reader in (advise, evaluate):
+        with pytest.raises(ValueError, match="within some 'device'"):
+            reader(log)
+
+
 def test_true_propensities_fit_with_rounding_and_with_an_arm_deleted():
     rng = np.random.default_rng(0)
     log = pd.DataFrame({"arm": rng.integers(3, size=400_000), "click": 0, "propensity": 0.33})
@@ -115,7 +122,7 @@ def test_a_variant_added_when_rates_rose_is_not_the_best():
     arms = (rng.random((60_000, 1)) > shares.cumsum(axis=1)).sum(axis=1)
     click = rng.random(60_000) < np.where(late, 0.06, 0.02)
     log = pd.DataFrame({"arm": arms, "click": click, "propensity": shares[range(60_000), arms]})
-    with pytest.raises(ValueError, match="'2' could not be shown to many"):
+    with pytest.raises(ValueError, match="'2' could hardly be shown to many"):
         advise(log)
     log = log.assign(day=late)
     advice = advise(log)

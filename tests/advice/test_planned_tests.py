@@ -80,6 +80,8 @@ def test_a_broken_split_withholds_the_winner(totals):
     unasked, even = advise(table), advise(table, split="even")
     assert (unasked.winner, even.winner, even.status) == ("new", None, "broken split")
     assert "split is nearly even, but too far off for chance (53,000 against" in unasked.verdict
+    with_holdout = pd.concat([table, totals(("holdout", 5_000, 200))])
+    assert "split is nearly even" in advise(with_holdout).verdict
     planned = advise(table, split={"Control": 53, "new": 47})
     assert (planned.winner, "split" in planned.verdict) == ("new", False)
 

@@ -121,6 +121,7 @@ def test_the_forecast_is_about_when_a_verdict_comes(totals):
             'No winner yet: "B" leads, having beaten all but "oops"',
         ),
         ([("A", 10_000, 400), ("B", 10_000, 410), ("New", 10, 0)], 'No winner yet: "B" leads'),
+        ([("A", 10_000, 500), ("B", 1, 0)], 'No winner yet: only "A" has been shown enough'),
         ([("A", 10, 10), ("B", 10, 10)], "No winner yet"),
         ([("A", 100, 0), ("B", 100, 0)], "No winner yet: no variant has any clicks"),
         ([("A", 0, 0), ("B", 0, 0)], "No winner yet: no variant has any impressions"),
@@ -182,7 +183,7 @@ def test_no_figure_is_invented(totals):
         "next_share",
     ]
     assert (advice.winner, advice.next_share[2]) == (None, pytest.approx(1 / 3))
-    assert '"New" must be shown before any variant can win' in advice.verdict
+    assert '"New" must be shown more before any variant can win' in advice.verdict
     from_zero = advise(totals(("control", 500, 0), ("new", 500, 25)))
     assert np.isnan([from_zero.lift, from_zero.lift_low, from_zero.lift_high]).all()
     assert from_zero.gap.low < 0.05 < from_zero.gap.high

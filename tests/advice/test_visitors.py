@@ -49,7 +49,7 @@ def test_a_visitor_who_stays_counts_once(heading):
     assert (advice.clicks.tolist(), advice.impressions.tolist()) == ([1, 1], [2, 3])
     assert f"counted each of the 5 visitors ({heading!r}) once" in advice.report
     amounts = advise(log, reward="revenue", **options)
-    assert (amounts.observed_rate[0], amounts.measure) == (6, "mean revenue per visitor")
+    assert (amounts.observed_rate[0], amounts.measure) == (6, "total revenue per visitor")
     assert advise(log, visitor=False).impressions.tolist() == [4, 3]
 
 
@@ -116,6 +116,25 @@ def test_a_visitor_column_in_doubt_is_asked_about():
         advise(log.assign(visitor=["new", "new", "returning"] * 40))
     with pytest.raises(ValueError, match="'user_id', 'client_id' could be the visitor"):
         advise(log.assign(user_id=np.arange(120) % 40, client_id=np.arange(120) % 60))
+
+
+def test_ids_of_any_heading_are_not_passed_over():
+    log = visits(np.random.default_rng(0), stay=1)
+    with pytest.raises(ValueError, match=r"'shopper_id' come back.*\n.*visitor='shopper_id'"):
+        advise(log.rename(columns={"user_id": "shopper_id"}))
+    logged_in = log.assign(
+        anonymous_id=log.user_id, user_id=log.user_id.where(log.user_id % 20 == 1)
+    )
+    assert advise(logged_in).impressions.sum() == 300
+
+
+def test_ratings_are_not_summed():
+    rows = [
+        (n, "AB"[n % 2], 4.5 - n % 2 - n % 3 / 2)
+        for n in range(200)
+        for _ in range(1 + 2 * (n % 2))
+    ]
+    assert advise(pd.DataFrame(rows, columns=["user_id", "variant", "rating"])).winner == "A"
 
 
 def test_off_policy_intervals_allow_for_repeat_visitors():

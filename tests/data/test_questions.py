@@ -21,6 +21,10 @@ ANSWERS = {
     "ad,users,conversions\nA,90,5\nB,80,6\nMixed,9,4\n": [(5, 90), (5, 90)],
     "user,ad,event\n1,A,view\n1,A,like\n2,A,view\n2,A,share\n1,A,share\n": [(1, 2), (2, 2)],
     "ad,views,clicks\n" + LONG: [(4, 12), (4, 34)],
+    "date,ad,assigned,converted\n1,A,900,90\n1,B,100,15\n": [(90, 900)],
+    "ad,customers,page views,conversions\nA,90,400,5\nB,80,100,6\n": [(5, 90), (5, 400)],
+    "campaign,saw_banner,converted\nx,0,0\nx,1,1\ny,1,1\ny,0,1\n": [(1, 2), (1, 2)],
+    "user_id,treatment,churn\n5,0,1\n7,1,0\n9,0,0\n": [(1, 2)],
     "was_mailed,came_back\n0,1\n1,1\n0,0\n1,1\n": [(2, 4), (0, 1), (1, 2)],
 }
 
@@ -101,7 +105,8 @@ def test_variants_side_by_side_are_named(counts_in, header):
 
 
 @pytest.mark.parametrize(
-    "header", ["group,converted,n", "Variant,Outcome,Users", "ad,clicked,freq"]
+    "header",
+    ["group,converted,n", "Variant,Outcome,Users", "ad,clicked,freq", "group,converted,size"],
 )
 @pytest.mark.parametrize(("yes", "no"), [(1, 0), ("Yes", "No"), ("Bought", "Left")])
 def test_counts_by_outcome_are_named(counts_in, header, yes, no):
@@ -114,6 +119,12 @@ def test_counts_by_outcome_are_named(counts_in, header, yes, no):
 def test_a_visitors_views_are_not_impressions(counts_in, outcome, views):
     text = f"User ID,Group,{views},{outcome}\n7,A,4,1\n9,A,2,0\n12,B,30,1\n"
     assert counts_in(text)[0] == {"A": (1, 2), "B": (1, 1)}
+
+
+def test_failures_are_not_offered_as_the_impressions(counts_in):
+    for header in ("variant,failures,successes", "group,False,True", "group,0,1"):
+        with pytest.raises(ValueError, match=r"counts the failures.*\.$"):
+            counts_in(f"{header}\nA,4500,500\nB,4400,600\n")
 
 
 @pytest.mark.parametrize("total", ["Clicks", "Total clicks", "Click rate"])

@@ -95,7 +95,7 @@ def test_a_variant_that_happens_to_equal_the_sum_is_a_variant(file):
         ("ad,impressions,ctr\nA,100,140%\n", "line 2.*0% to 100%"),
         ("ad,variant,impressions,clicks\nx,A,9,1\n", "'ad', 'variant'.*Pass arm="),
         ("ad,impressions,clicks,link clicks\nA,9,2,1\n", "'clicks', 'link clicks'.*Pass clicks="),
-        ("ad,seen,hit,cost\nA,9,2,5\n", "Pass impressions=.*'ad', 'seen', 'hit', 'cost'"),
+        ("ad,seen,hit,cost\nA,9,2,5\n", "pass impressions=.*'ad', 'seen', 'hit', 'cost'"),
         ("impressions,clicks,views\n9,2,5\n8,1,4\n", "Pass arm="),
         ("arm,reward\nA,1\nB,2.5\n", "line 3.*LogReplay-v0"),
     ],

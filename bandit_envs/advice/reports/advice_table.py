@@ -43,7 +43,7 @@ def variants_table(advice: Any) -> TextTable:
     per = f"per {advice.unit}" if advice.amount else f"per 1,000 {advice.unit}s"
     notes = [
         f"observed: the {advice.measure} in the file, above the {total}",
-        f"estimate: its true {advice.measure} on all the traffic, above its 95% interval",
+        f"estimate: its true {advice.measure} when run beside the others, above its 95% interval",
         "lift: the change from the baseline as a part of it, above its 95% interval",
         f"best: the probability of having the {best} {advice.measure}",
         f"lost: how much worse than the best it is expected to do, {per}",

@@ -17,7 +17,8 @@ _IF_FINISHED = (
 def measure_of(outcome: str, is_amount: bool, unit: str) -> str:
     """Name what is compared, such as ``click rate`` or ``mean revenue per visitor``."""
     if is_amount:
-        return f"mean {one_line(outcome)}" + " per visitor" * (unit == "visitor")
+        name = one_line(outcome)
+        return f"total {name} per visitor" if unit == "visitor" else f"mean {name}"
     if outcome in names.CLICKS | names.CTR | names.REWARD:
         return "click rate"
     return (
@@ -29,9 +30,10 @@ def sentences(advice: Any) -> list[str]:
     """What an `Advice` found, which direction it took as better, and what to do."""
     found, to_do = _finding(advice)
     if advice.has_odd_split:
-        to_do.append(
+        to_do.insert(
+            0,
             f"The split is nearly even, but too far off for chance ({_counts(advice)}). If it was "
-            "meant to be even, find out why before you trust this test."
+            "meant to be even, find out why before you trust this test.",
         )
     return [*found, _direction(advice.measure, advice.lower_is_better), *to_do]
 
@@ -59,23 +61,25 @@ def _finding(advice: Any) -> tuple[list[str], list[str]]:
     if not advice.clicks.any():
         return [f"{no_winner}: no variant has any {one_line(advice.amount or 'clicks')}."], []
 
-    unshown = [label for label, n in zip(advice.labels, advice.impressions, strict=True) if not n]
+    if advice.gap is None or advice.gap.other in advice.hardly_shown:
+        return [f"{no_winner}: only {leader} has been shown enough to tell anything."], []
     if advice.status == "too close":
         each = "either" if len(advice.near_best) == 2 else "any of them"
         opening = (
             f"{named(advice.near_best)} are too close for the choice to matter: {each} is expected "
             f"to come within {NEGLIGIBLE:.0%} of the best."
         )
-    elif not gap:
-        opening = f"{no_winner}: only {leader} has been shown."
     elif advice.finished:
         rivals = named(advice.unbeaten)
-        opening = f"No winner: {leader} leads, but chance could explain its lead over {rivals}."
+        opening = f"No winner: {leader} leads, but chance could explain its lead over {rivals}"
+        opening += (
+            f", in a test of {len(advice.labels)} variants." if len(advice.labels) > 2 else "."
+        )
     else:
         opening = f"No winner yet: {leader} leads, {_prospects(advice)}."
-    found = [opening, *([f"{gap[0].upper()}{gap[1:]}."] if gap else [])]
-    if unshown and gap and not advice.finished:
-        found.append(f"{named(unshown)} must be shown before any variant can win.")
+    found = [opening, f"{gap[0].upper()}{gap[1:]}."]
+    if advice.hardly_shown:
+        found.append(f"{named(advice.hardly_shown)} must be shown more before any variant can win.")
     if advice.finished:
         return found, [f"If you must choose, take {leader}."]
     return found, [_IF_FINISHED]

@@ -36,12 +36,16 @@ def arm_columns(
     free = [column for column in table.columns if column not in (*taken, *passed_over)]
     headed = [c for c in table.named(names.ARM) if c in free and _is_usable(table, c, is_log)]
     varying = [column for column in headed if columns.varies(table, column)]
-    if len(table.sheets) > 1 and not headed:
-        possible = _could_serve(table, free, is_log)
+    if len(table.sheets) > 1 and len(table) > 1 and not varying:
+        named = [c for c in _could_serve(table, free, is_log) if table.holds_text(c)]
         raise columns.missing(
             table,
             "arm",
-            columns.choices(table, "arm", filter(table.holds_text, possible)),
+            columns.choices(
+                table,
+                "arm",
+                [c for c in named if c not in headed and not _has_another_role(table, c)],
+            ),
             f". If each of the sheets {quoted(table.sheets)} holds one variant, copy them into "
             "one, with a column that names the variant",
         )
@@ -51,6 +55,11 @@ def arm_columns(
             return found[:1]  # `group` adds any other part in which the variants differ
         if found:
             found = [c for c in found if c in varying] or found + varying
+            if is_log and table.heading(found[0]) in names.WEAK_ARM:
+                flags = [
+                    c for c in _could_serve(table, free, is_log) if columns.holds_bits(table, c)
+                ]
+                found += [c for c in flags if c not in found and not _has_another_role(table, c)]
             if len(found) > 1:
                 raise columns.ambiguous(table, "arm", found)
             return found
@@ -88,7 +97,7 @@ def _could_serve(table: Table, free: list[int], is_log: bool) -> list[int]:
 
     def serves(column: int) -> bool:
         heading, values = table.heading(column), table.sample(column)
-        if heading in names.FIGURE | names.DEED | names.PERSON_ID | names.ROW_ID:
+        if heading in names.FIGURE | names.DEED | names.ANY_VISITOR_ID | names.ROW_ID:
             return False
         if dates.holds_dates(table, column) or (is_log and _names_rows(table, column)):
             return False

@@ -68,7 +68,10 @@ def without_leftovers(table: Table, figures: Figures, options: ReadOptions) -> F
         rows = table.test(key, buckets.__contains__)
         table.set_aside(rows, "row", f"of {quoted(buckets)}, which is no variant")
         figures = figures.take(~rows)
-    doubtful = [text for text in texts if text in names.MAYBE_LEFTOVER and text not in buckets]
+    codes, texts = table.distinct(key)
+    sizes, known = np.bincount(codes, figures.impressions), set(texts)
+    small = [texts[place] for place in np.flatnonzero(sizes < sizes.max() / 4)]
+    doubtful = [text for text in small if _may_be_leftover(text, known)]
     if doubtful and len(texts) > 2 and options.arm is None:
         name = columns.name_of(table, key)
         raise table.ask(
@@ -77,6 +80,11 @@ def without_leftovers(table: Table, figures: Figures, options: ReadOptions) -> F
             [also_where(options.where, f"{name}!={doubtful[0]}"), {"arm": name}],
         )
     return figures
+
+
+def _may_be_leftover(text: str, variants: set[str]) -> bool:
+    is_a_list = "," in text and {part.strip() for part in text.split(",")} <= variants
+    return is_a_list or text in names.MAYBE_LEFTOVER or text.casefold() == "(none)"
 
 
 def would_merge(table: Table, keys: list[int], column: int, may_pool: bool = True) -> ValueError:

@@ -23,8 +23,13 @@ def visitor_column(table: Table, visitor: Visitor, taken: Collection[int]) -> in
         if (column := columns.by_name(table, visitor, "visitor")) in taken:
             raise table.error(f"visitor= names {visitor!r}, the arm or its outcome")
         return column
-    tiers = ([c for c in table.named(usual) if c not in taken] for usual in names.VISITOR_IDS)
-    found = next(filter(None, ([c for c in tier if _holds_ids(table, c)] for tier in tiers)), [])
+    tiers = [
+        [c for c in table.named(usual) if c not in taken and _holds_ids(table, c)]
+        for usual in names.VISITOR_IDS
+    ]
+    # A user's id may be blank until they log in, beside a cookie that is always there.
+    full = [[c for c in tier if not any(map(cells.is_missing, table.top(c)))] for tier in tiers[:2]]
+    found = next(filter(None, full + tiers), [])
     if len(found) > 1:  # ids that never repeat change nothing
         found = [c for c in found if ids(table, c).max() + 1 < len(table)] or found[:1]
     if len(found) > 1:

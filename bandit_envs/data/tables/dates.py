@@ -68,11 +68,8 @@ def tells_the_time(table: Table, column: int) -> bool:
     """Whether a column headed ``time`` holds times, and not the seconds that a visitor stayed."""
     if table.heading(column) not in names.CLOCK:
         return False
-    if holds_dates(table, column) or table.holds_text(column):
-        return holds_dates(table, column) or _holds_times_of_day(table, column)
-    return table.heading(column) in names.STEP or (
-        len(table) > 20 and bool((np.diff(table.numbers(column)) >= 0).all())
-    )
+    is_step = table.heading(column) in names.STEP and not table.holds_text(column)
+    return is_step or holds_dates(table, column) or _holds_times_of_day(table, column)
 
 
 def moments(table: Table) -> Numbers | None:

@@ -145,7 +145,7 @@ def _is_numbered_header(record: Record, below: Sequence[Record]) -> bool:
     if not below or len(set(filled)) < len(filled):
         return False
     counts_up = any(numbers == [str(n + start) for n in range(len(numbers))] for start in (0, 1))
-    if counts_up and len(numbers) >= (3 if record[0] else 2):
+    if counts_up and len(numbers) >= (3 if record[0] and record[0] not in names.ARM else 2):
         return True
     if not numbers or {"0", "1"} & set(numbers):
         return False

@@ -60,6 +60,7 @@ IMPRESSIONS = _count_of("(ad |thumbnail )?impressions?|imprs?|imps?", _IMPRESSIO
 OTHER_IMPRESSIONS = _count_of(f"{_KIND_OF}(impressions|{_IMPRESSIONS})")
 _PEOPLE = "(unique )?(visitors|users)|trials|sent|sends|recipients|n"
 _OTHER_PEOPLE = "(emails? )?(sent|delivered)|sample size|participants|customers|subscribers"
+_OTHER_PEOPLE += "|(active|exposed|assigned|enrolled) (visitors|users)"
 AUDIENCE = _count_of("views|page ?views|visits|sessions|pulls|shown|exposures", _PEOPLE)
 OTHER_AUDIENCE = _count_of(_OTHER_PEOPLE)
 PEOPLE = _count_of(_PEOPLE, _OTHER_PEOPLE)
@@ -86,13 +87,16 @@ CLICKED = (
     *(CLICKS, CTR, OTHER_CLICKS, INTERACTIONS, SUCCESSES, INTERACTION_RATE, SUCCESS_RATE),
     *(ANY_CLICKS | _count_of("engagements"), _so_far(CLICKS), _so_far(SUCCESSES)),
 )
-_UNIQUE = r"unique (link )?({0})|({0}) unique"
+_WHO = "(people|users|visitors|recipients)"
 CLICKED_BY_PEOPLE = (
-    Usual(_UNIQUE.format("clicks|clickers")),
+    Usual(f"unique (link )?clicks|clicks unique|(unique )?clickers|{_WHO} (who )?clicked"),
     *CLICKED[:4],
-    Usual(_UNIQUE.format("conversions|purchases|sign ?ups")),
+    Usual(
+        f"unique (conversions|purchases|sign ?ups|opens)|converted {_WHO}|{_WHO} (who )?converted"
+    ),
     *CLICKED[4:],
 )
+FAILURES = Usual("failures?|misses|(not|non|no) ?(convert|conversion|click|purchase).*|false|0")
 #: Other figures that a report may give for each variant.
 STATISTIC = Usual("count|mean|avg|average|sum|std|sd|size|conv|cvr|cr|orders|sales|total")
 #: The words beside a figure that say which kind it is, and not whose.
@@ -140,19 +144,22 @@ CLICK_EVENT = Usual(f"{_OF_WHAT}(click(ed)?|clk|klick|clic|tap(ped)?)( \\w+)?")
 GOAL_EVENT = Usual("conversion|convert(ed)?|purchased?|order|sign(ed)? ?up|subscribed?|open(ed)?")
 ANY_EVENT = functools.reduce(_either, VIEW_EVENTS, CLICK_EVENT | GOAL_EVENT)
 EVENT_COUNT = Usual(
-    "(.* )?(count|cnt|events|users|visitors|sessions)|n|total|number|freq(uency)?|count( of)? .*"
+    "(.* )?(count|cnt|events|users|visitors|sessions)|n|size|total|number|freq(uency)?|count( of)? .*"
 )
 IMPRESSION_ID = Usual("(impression|imp|auction|view|request) ?(id|key|ref)")
 _ID = " ?(id|key|ref|no|number|hash|uuid|guid)"
 PERSON_ID = Usual(
     r"(\w+ )?(user|visitor|customer|cust|client|member|player|subscriber|person|participant|patient"
-    rf"|subject|recipient|contact|distinct|user pseudo){_ID}",
+    rf"|subject|recipient|contact|account|lead|student"
+    rf"|distinct|user pseudo){_ID}",
     "user|user ?name|visitor|customer|participant|uid",
 )
 _OTHER_PERSON_ID = Usual(f"(cookie|anonymous|anon|device|browser|unit){_ID}|cookie|uuid")
+EMAIL = Usual("(.* )?e ?mail( .*)?")
 PLAIN_ID = Usual("id|uuid|e ?mail( address)?")
 #: Each kind is looked for only if those before it are absent.
 VISITOR_IDS = (PERSON_ID, _OTHER_PERSON_ID, Usual(f"(session|visit){_ID}|session"), PLAIN_ID)
+ANY_VISITOR_ID = functools.reduce(_either, VISITOR_IDS[:-1])
 
 # What a row is about, best first.
 VARIANT = Usual(
@@ -188,6 +195,7 @@ GENDER = Usual("sex|gender")
 AN_AD = Usual(
     r"(ad|arm|variant|variation|banner|creative|headline|thumbnail|machine)( \w{1,6}|\d+)"
 )
+OLD_OR_NEW = Usual("old|new")
 A_VISITOR = Usual(r"(user|visitor|customer|person|round|step|trial|impression|u) ?\d+")
 
 # What else tells rows apart.
@@ -203,14 +211,16 @@ CONTEXT = Usual(
     "(.* )?(date|day|week|month|year|hour|time|timestamp|period|datum|tag|fecha|jour)( .*)?",
     "(.* )?(device|country|region|platform|browser|network|placement|status|state|source)( .*)?",
 )
-_PADDING = r"(\w{1,2}|group|variant|version|arm|headline|title|thumbnail|page|test|the)"
+_PADDING = r"(\w{1,2}|\d+|group|variant|version|arm|headline|title|thumbnail|page|test|the)"
 CONTROL = Usual(f"({_PADDING} )*(control|original|baseline)( {_PADDING})*")
 HOLDOUT = Usual(
     f"({_PADDING} |global )*(hold ?(out|back)|held out)( {_PADDING})*",
     "none( group)?|no (treatment|e ?mail|message|offer|discount|coupon|ad)",
 )
 BASELINE = CONTROL | HOLDOUT
-MAYBE_LEFTOVER = Usual("multiple|mixed|unknown|undefined")
+MAYBE_LEFTOVER = Usual("multiple|mixed|unknown|undefined|other|null|nan")
+#: Headings that name the arms only if nothing else could.
+WEAK_ARM = CAMPAIGN | AD_GROUP | ITEM_ID | Usual("name|label|keyword")
 ROW_ID = Usual(
     "(row|user|visitor|customer|patient|subject|session|impression|sample)? ?(id|index|idx)",
     "row|user|visitor|round|step|no|nr|date|time|timestamp|datetime|level 0",

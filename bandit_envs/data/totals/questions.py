@@ -26,18 +26,21 @@ def is_wide(table: Table, options: ReadOptions) -> bool:
         raise ValueError("wide=True takes each column as a variant, so do not name the columns.")
     if options.wide is not None or any(named) or shapes.shape_of(table) != "click table":
         return bool(options.wide)
-    used = columns.data_columns(table)
-    variants = [column for column in used if table.heading(column) not in names.ROW_ID]
-    if table.header is None or any(
-        table.holds_text(c) or table.heading(c) in names.FLAG for c in variants
-    ):
-        raise no_outcome(table, amounts=False)
-    return True
+    headings = [table.heading(c) for c in columns.data_columns(table)]
+    headings = [heading for heading in headings if heading not in names.ROW_ID]
+    shared = set.intersection(*(set(names.words(heading).split()) for heading in headings))
+    are_alike = shared or all(len(h) == 1 or h in names.AN_AD | names.OLD_OR_NEW for h in headings)
+    has_control = any(heading in names.BASELINE for heading in headings)
+    has_text = any(table.holds_text(c) for c in table.columns if table.heading(c) in headings)
+    has_flag = any(heading in names.FLAG for heading in headings)
+    if table.header and (has_control or are_alike) and not (has_text or has_flag):
+        return True
+    raise no_outcome(table, amounts=False)
 
 
 def no_outcome(table: Table, amounts: bool) -> ValueError:
     """The question for a table in which no heading names the clicks or the rewards."""
-    figures = unnamed_figures(table)[:_SHORT]
+    figures = [c for c in unnamed_figures(table)[:_SHORT] if c not in table.named(names.FAILURES)]
     bits = [column for column in figures if columns.holds_bits(table, column)]
     offers: list[Choice] = []
     if not bits:
@@ -51,11 +54,18 @@ def no_outcome(table: Table, amounts: bool) -> ValueError:
         ]
     if bits or len(table) > _SHORT:
         offers += reward_choices(table, amounts)
-    is_all_alike = len(figures) == len(columns.data_columns(table)) > 1
-    if (len(bits) > 1 and bits == figures) or (amounts and is_all_alike and not bits):
+    used = [c for c in columns.data_columns(table) if table.heading(c) not in names.ROW_ID]
+    if len(used) > 1 and used in (bits, figures * (amounts and not bits)):
         offers.insert(0, {"wide": True})
-    hint = ", with clicks=. For a log pass reward=, and for a column a variant, wide=True"
-    return columns.missing(table, "impressions", offers, hint)
+    failures = table.headings(table.named(names.FAILURES))
+    return table.ask(
+        "no heading says what was counted. For totals, pass impressions= and clicks=. For a log, "
+        "pass reward=. If each variant has a column, pass wide=True. "
+        + f"If {failures} counts the failures, add the successes to it, as impressions. "
+        * bool(failures)
+        + columns.listed(table),
+        offers[:8],
+    )
 
 
 def refuse_rows_that_may_be_visitors(table: Table) -> None:

@@ -161,6 +161,8 @@ def _figures(table: Table, options: ReadOptions, by: list[int], amounts: bool) -
     if are_bits(figures.rewards):
         return figures
     column, rewards = figures.columns[0], figures.rewards
+    if reward is None and clicks is None and table.heading(column) in names.CONVERTED | names.DEED:
+        raise questions.no_outcome(table, amounts=False)  # it may count a row's conversions
     if not amounts or (reward is None and (clicks or table.heading(column) in names.CLICKS)):
         others = "for amounts pass reward=" if amounts else "other rewards fit LogReplay-v0"
         expected = f"0 or 1, as in a log of clicks (for totals pass impressions=; {others})"

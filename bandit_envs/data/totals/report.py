@@ -31,7 +31,7 @@ def report_figures(
     shown_in, clicked_in = _count_columns(table, options.impressions, options.clicks)
     taken = [clicked_in, shown_in]
     keys = arm_columns(table, options.arm, taken, not_arms, is_log=False)
-    is_of_visitors = options.visitor or table.named(names.PERSON_ID)
+    is_of_visitors = options.visitor or table.named(names.ANY_VISITOR_ID)
     visitor = visitor_column(table, options.visitor, [*keys, *taken]) if is_of_visitors else None
     _set_aside_rows_without_figures(table, keys[0], shown_in, clicked_in)
 
@@ -111,6 +111,15 @@ def _count_columns(table: Table, impressions: str | None, clicks: str | None) ->
     shown_in = columns.find(table, "impressions", impressions, *names.SHOWN)
     # Among people, one who clicked three times counts once.
     is_of_people = shown_in is not None and table.heading(shown_in) in names.PEOPLE
+    people = [c for c in table.named(names.PEOPLE) if c != shown_in]
+    if (
+        impressions is None
+        and shown_in is not None
+        and people
+        and not is_of_people
+        and not table.named(names.IMPRESSIONS)
+    ):
+        raise columns.ambiguous(table, "impressions", [*people, shown_in])
     usual = names.CLICKED_BY_PEOPLE if is_of_people else names.CLICKED
     clicked_in = columns.find(table, "clicks", clicks, *usual)
     if shown_in is None or clicked_in is None:
