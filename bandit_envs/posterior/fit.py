@@ -64,9 +64,9 @@ def require_overlap(log: Grouped, rows: Rows, strata: Strata) -> None:
     if (absent := absent_arms(rows, strata)).any():
         raise log.table.error(
             f"{log.table.headings(log.figures.columns[1:])} does not fit the log as its "
-            f"propensities, or {log.labels[absent.argmax()]!r} could hardly be shown to many of the "
-            "visitors. If it was added late, or was only for some of them, name the column that "
-            "says when or for whom with within=. If the column had no part in choosing the "
+            f"propensities, or {log.labels[absent.argmax()]!r} could hardly be shown to many of "
+            "the visitors. If it was added late, or was only for some of them, name the column "
+            "that says when or for whom with within=. If the column had no part in choosing the "
             "variants, delete it"
         )
 

@@ -144,7 +144,8 @@ CLICK_EVENT = Usual(f"{_OF_WHAT}(click(ed)?|clk|klick|clic|tap(ped)?)( \\w+)?")
 GOAL_EVENT = Usual("conversion|convert(ed)?|purchased?|order|sign(ed)? ?up|subscribed?|open(ed)?")
 ANY_EVENT = functools.reduce(_either, VIEW_EVENTS, CLICK_EVENT | GOAL_EVENT)
 EVENT_COUNT = Usual(
-    "(.* )?(count|cnt|events|users|visitors|sessions)|n|size|total|number|freq(uency)?|count( of)? .*"
+    "(.* )?(count|cnt|events|users|visitors|sessions)",
+    "n|size|total|number|freq(uency)?|count( of)? .*",
 )
 IMPRESSION_ID = Usual("(impression|imp|auction|view|request) ?(id|key|ref)")
 _ID = " ?(id|key|ref|no|number|hash|uuid|guid)"

@@ -55,6 +55,7 @@ def no_outcome(table: Table, amounts: bool) -> ValueError:
     if bits or len(table) > _SHORT:
         offers += reward_choices(table, amounts)
     used = [c for c in columns.data_columns(table) if table.heading(c) not in names.ROW_ID]
+    used = [c for c in used if not table.holds_text(c) or table.heading(c) in names.NAME]
     if len(used) > 1 and used in (bits, figures * (amounts and not bits)):
         offers.insert(0, {"wide": True})
     failures = table.headings(table.named(names.FAILURES))
