@@ -108,6 +108,10 @@ _BETAVARIATE = (
     "np.array([__import__('random').betavariate(1 + c, 1 + m)"
     " for c, m in zip(self.clicks, self.misses)])"
 )
+_SCIPY = (
+    "np.array([__import__('scipy.stats').stats.beta.rvs(1 + c, 1 + m, random_state=self.rng)"
+    " for c, m in zip(self.clicks, self.misses)])"
+)
 _JAX_TIE = "jnp.argmax(jnp.where(allowed, jax.random.uniform(arm_key, mean.shape), -1))"
 _WHOLE_WINDOW = """
 class SlidingWindowUCB:
@@ -164,6 +168,12 @@ ANSWERS = [
             "ε = 0.05": ("epsilon = 0.1", "epsilon = 0.05"),
             "ε = 0.13": ("epsilon = 0.1", "epsilon = 0.13"),
             "ε decays": ("< self.epsilon", "< 1 / (1 + self.pulls.sum()) ** 0.5"),
+            "ε decays slowly": ("< self.epsilon", "< self.epsilon * 0.999 ** self.pulls.sum()"),
+            "stops exploring after 100 steps": (
+                "< self.epsilon",
+                "< 0.1 * (self.pulls.sum() < 100)",
+            ),
+            "stops exploring halfway": ("< self.epsilon", "< 0.1 * (self.pulls.sum() < 1000)"),
             "always explores": ("< self.epsilon", "> self.epsilon"),
             "never explores the last arm": (
                 "integers(self.num_arms)",
@@ -198,6 +208,10 @@ ANSWERS = [
                 "self.clicks[arm] += reward",
                 "self.clicks[arm] = reward",
             ),
+            "tests again after 1,000 steps": (
+                "if self.steps < self",
+                "if self.steps % 1000 < self",
+            ),
             "tests at random": ("self.steps % self.num_arms", "np.random.randint(self.num_arms)"),
         },
     ),
@@ -214,13 +228,18 @@ ANSWERS = [
             "no ln t": ("np.log(self.t)", "1"),
             "logarithm to base 2": ("np.log(", "np.log2("),
             "3/2 for 2": ("sqrt(2 *", "sqrt(1.5 *"),
+            "turns greedy after 1,000 steps": (" + bonus)", " + bonus * (self.t < 1000))"),
             "ln of the horizon": ("np.log(self.t)", "np.log(10_000)"),
         },
     ),
     *_answers(
         "2-ad-clicks",
         "ThompsonSampling",
-        right={"a ratio of gammas": (_BETA, _GAMMAS), "random.betavariate": (_BETA, _BETAVARIATE)},
+        right={
+            "SciPy, an arm at a time": (_BETA, _SCIPY),
+            "a ratio of gammas": (_BETA, _GAMMAS),
+            "random.betavariate": (_BETA, _BETAVARIATE),
+        },
         wrong={
             "swapped Beta": (
                 "1 + self.clicks, 1 + self.misses",
@@ -231,6 +250,12 @@ ANSWERS = [
             "a prior of Beta(1/2, 1/2)": (
                 "1 + self.clicks, 1 + self.misses",
                 "0.5 + self.clicks, 0.5 + self.misses",
+            ),
+            "stops learning after 200 steps": (
+                "+= reward",
+                "+= reward * (self.clicks.sum() + self.misses.sum() < 200)",
+                "+= 1 - reward",
+                "+= (1 - reward) * (self.clicks.sum() + self.misses.sum() < 200)",
             ),
             "the posterior mean": (_BETA, "((1 + self.clicks) / (2 + self.clicks + self.misses))"),
         },

@@ -18,12 +18,11 @@ from answers import ANSWERS, ASSIGNMENTS, Answer
 
 from bandit_agents.running.players import Players
 from bandit_envs.grading import Task, read_assignment
-from bandit_envs.grading.by_histories import fault_in
+from bandit_envs.grading.by_histories import fault_in, parts_of
 from bandit_envs.grading.by_regret import RegretJudge
 from bandit_envs.grading.playing import (
     play_for_histories,
     play_for_regret,
-    reference_of,
     setting_for,
 )
 from bandit_envs.grading.shadows import Shadows
@@ -48,15 +47,22 @@ def players_of(answer: Answer, task: Task, seed: int) -> Any:
 def algorithm_passes(answers: list[Answer], seeds: int) -> np.ndarray:
     """A row an answer and a column a seed: whether it passes every task on the algorithm."""
     passes = np.ones((len(answers), seeds), bool)
-    for task in tasks_of(answers[0].folder, answers[0].class_name):
-        if task.rules.kind != "regret":
-            shadows = Shadows(task, reference_of(task))
-            for (row, seed), _ in np.ndenumerate(passes):
-                histories = play_for_histories(
-                    task, seed, players_of(answers[row], task, seed), True
-                )
-                passes[row, seed] &= not fault_in(task, histories, shadows.shares(histories, seed))
+    tasks = tasks_of(answers[0].folder, answers[0].class_name)
+    for task in (part for each in tasks if each.rules.kind != "regret" for part in parts_of(each)):
+        shadows = Shadows(task)
+        for row, seed in np.argwhere(passes).tolist():
+            histories = play_for_histories(task, seed, players_of(answers[row], task, seed), True)
+            passes[row, seed] = not fault_in(task, histories, shadows.shares(histories, seed))
     return passes
+
+
+@functools.cache
+def reference_regret(folder: str, class_name: str, name: str, seed: int) -> np.ndarray:
+    """The reference's mean regret on each run's visitors."""
+    (task,) = (task for task in tasks_of(folder, class_name) if task.rules.name == name)
+    return (
+        RegretJudge(task, seed).reference_results(True).regret.reshape(-1, task.rules.runs).mean(0)
+    )
 
 
 def regret_failures(answer: Answer, seeds: int) -> float:
@@ -67,10 +73,11 @@ def regret_failures(answer: Answer, seeds: int) -> float:
             own = [
                 play_for_regret(task, n, players_of(answer, task, n), True) for n in range(seeds)
             ]
-            usual = [RegretJudge(task, seed).reference_results(True) for seed in range(seeds)]
-            pairs = np.vstack(
-                [np.hstack([a.regret, b.regret]) for a, b in zip(own, usual, strict=True)]
-            )
+            usual = [
+                reference_regret(answer.folder, answer.class_name, task.rules.name, n)
+                for n in range(seeds)
+            ]
+            pairs = np.column_stack([np.vstack([each.regret for each in own]), np.hstack(usual)])
             rules = task.rules
             ours, theirs = (
                 np.random.default_rng(0).choice(pairs, (RESAMPLES, rules.runs)).mean(axis=1).T

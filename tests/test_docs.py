@@ -53,11 +53,14 @@ def test_snippets_run(page, command, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("handout", HANDOUTS, ids=lambda page: page.parent.name)
 @pytest.mark.sample(1)
-def test_the_handouts_check_command_passes_on_the_solution(handout, command):
-    check, grade = commands_in(handout.read_text(encoding="utf-8"))
-    assert grade == ["grade", "assignment.toml", "starter.py"]  # which test_grading runs
-    done = command(check[0], check[1].replace("starter", "solution"), cwd=handout.parent)
-    assert done.returncode == 0, done.stderr
+def test_the_handouts_commands_run_on_the_solution(handout, command, tmp_path):
+    *others, grade = commands_in(handout.read_text(encoding="utf-8"))
+    assert grade == ["grade", "assignment.toml", "starter.py"]  # which tests/grading runs
+    assert [words[0] for words in others[-2:]] == ["compare", "check"]
+    shutil.copy(handout.with_name("solution.py"), tmp_path / "starter.py")
+    for words in others:
+        done = command(*words, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

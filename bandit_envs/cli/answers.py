@@ -13,7 +13,7 @@ def command_with(choice: Choice) -> str:
     """The command to paste. The options of the choice replace any of the same names."""
     words = sys.argv[1:]
     for name, value in choice.items():
-        if words[0] in ("advise", "evaluate"):
+        if words[0] in ("advise", "evaluate", "grade"):
             words = [*_without(words, f"--{name}"), *as_flags(name, value)]
         else:
             words = [*_without(words, "--set", f"{name}="), "--set", f"{name}={value}"]

@@ -16,6 +16,10 @@ def bundle(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace zips that are already in `--out`.")
     ] = False,
+    timeout: Annotated[
+        float,
+        Option(min=0.5, help="Gradescope's timeout in minutes. The autograder ends before it."),
+    ] = 10,
 ) -> None:
     """Write the autograder that Gradescope takes, and the students' kit."""
     paths = out / "autograder.zip", out / "student-kit.zip"
@@ -32,8 +36,10 @@ def bundle(
     output.check_nothing_is_replaced(paths, [*files_of(assignment), *for_the_kit])
     for task in assignment.tasks:  # a faulty reference should fail here, and not on Gradescope
         judge_of(task, assignment.seed)
+        if task.rules.kind == "regret" and not task.rules.hidden:  # nor with a student
+            judge_of(task, bundles.kit_seed(assignment))
     kit, notes = bundles.kit(assignment)
-    contents = bundles.autograder(assignment), kit
+    contents = bundles.autograder(assignment, timeout), kit
     out.mkdir(parents=True, exist_ok=True)
     for path in paths:  # both or neither, since the two zips belong together
         check_writable(path)
@@ -43,4 +49,7 @@ def bundle(
     for note in notes:
         output.note(note)
     output.note(f"Wrote {paths[0]}: upload it to Gradescope, and keep it from students.")
+    output.note(
+        f"It ends within {timeout:g} minutes. If Gradescope's timeout is another, pass --timeout."
+    )
     output.note(f"Wrote {paths[1]}: give it to students.")

@@ -1,9 +1,8 @@
 """``bandit-envs grade``."""
 
 import functools
-import math
 import signal
-import time
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,9 +16,6 @@ from bandit_envs.text import one_line
 if TYPE_CHECKING:
     from bandit_envs.grading import Assignment, Grade
     from bandit_envs.grading.downloads import Submission
-
-_UNFINISHED = "unfinished"
-_SECONDS_BETWEEN_GRADEBOOKS = 2
 
 
 def grade(
@@ -37,6 +33,14 @@ def grade(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace a gradebook that is already in `--out`.")
     ] = False,
+    update: Annotated[
+        bool, Option("--update", help="Regrade these students in `--out`, and keep the others.")
+    ] = False,
+    roster: Annotated[
+        Path | None,
+        Option(help="The course system's gradebook or worksheet, to fill in as `upload.csv`."),
+    ] = None,
+    column: Annotated[str | None, Option(help="This assignment's column in `--roster`.")] = None,
     gradescope: Annotated[
         Path | None, Option(help="Grade one student's file or folder into this `results.json`.")
     ] = None,
@@ -49,64 +53,101 @@ def grade(
     """Grade submissions, and write a gradebook, feedback and Gradescope results."""
     from bandit_envs import grading
     from bandit_envs.grading import reports
-    from bandit_envs.grading.submissions import one_submission
+    from bandit_envs.grading.gradebook import GRADEBOOK
+    from bandit_envs.grading.results_folder import ResultsFolder
+    from bandit_envs.grading.rosters import UPLOAD, read_roster
 
     assignment = grading.read_assignment(assignment_file)
-    if out is None:
-        out = output.unused_path("grades")
-    elif (out / reports.GRADEBOOK).exists() and not overwrite:
-        raise ValueError(f"{out} already has a gradebook. Name another folder, or add --overwrite.")
-    if gradescope:
-        if len(paths) > 1:
-            raise ValueError(f"--gradescope takes one file or folder, not {len(paths)}.")
-        submissions = [one_submission(paths[0].resolve(strict=True))]
-    else:
-        earlier = [book.parent for path in paths for book in path.glob(f"*/{reports.GRADEBOOK}")]
-        others: list[str] = []
-        submissions = grading.find_submissions(paths, ignore=[out, *earlier], passed_over=others)
-        if others:
-            output.note(f"Not graded, as they are not Python: {', '.join(others)}")
-    # Earlier results stay whole until the new ones are.
-    folder = out / _UNFINISHED if (out / reports.GRADEBOOK).exists() else out
-    outputs = [path for each in {folder, out} for path in reports.paths_in(each, submissions)]
-    inputs = [*files_of(assignment), *_submitted_files(paths, submissions)]
-    output.check_nothing_is_replaced([*outputs, gradescope], inputs)
+    _check_folder(out, overwrite, update)
+    if column and not roster:
+        raise ValueError("--column names a column of --roster, which is missing.")
+    class_list = read_roster(roster, assignment.title, column) if roster else None
+    submissions = _submissions(paths, out, is_one_student=bool(gradescope))
+    is_own_work = len(submissions) == 1 and paths[0].is_file() and not submissions[0].id
+    folder, outputs = None, [gradescope]
+    if out or roster or not is_own_work:
+        folder = ResultsFolder(
+            out or output.unused_path("grades"), assignment, update, after_deadline
+        )
+        outputs += [*folder.outputs(submissions), roster and folder.path / UPLOAD]
+    inputs = [*files_of(assignment), *_submitted_files(paths, submissions), *filter(None, [roster])]
+    output.check_nothing_is_replaced(outputs, inputs)
 
     on_task = None
     if gradescope:
         check_writable(gradescope)
         on_task = functools.partial(reports.write_gradescope, gradescope, assignment)
         on_task(grading.Grade(submissions[0].student, ()))
-    out.mkdir(parents=True, exist_ok=True)
-    check_writable(out / reports.GRADEBOOK)
+    if folder:
+        folder.path.mkdir(parents=True, exist_ok=True)
+        try:
+            check_writable(folder.path / GRADEBOOK)
+        except PermissionError as error:
+            raise ValueError(f"{error} If it is open in a spreadsheet, close it.") from error
 
     grades: list[Grade] = []
-    last_written = -math.inf
 
     def on_grade(result: "Grade") -> None:
-        nonlocal last_written
         grades.append(result)
-        reports.write_student(folder, assignment, result, after_deadline)
-        if time.monotonic() > last_written + _SECONDS_BETWEEN_GRADEBOOKS:
-            reports.write_gradebook(folder, assignment, grades)
-            last_written = time.monotonic()
-        output.note(f"Graded {len(grades)} of {len(submissions)}: {one_line(result.student)}")
+        if folder:
+            earlier = folder.add(result)
+            change = "" if earlier is None else f", from {earlier:g} to {result.points:g}"
+            output.note(
+                f"Graded {len(grades)} of {len(submissions)}: {one_line(result.student)}{change}"
+            )
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    notes: list[str] = []
     try:
         grading.grade(
             assignment, submissions, seed=seed, jobs=jobs, on_grade=on_grade, on_task=on_task
         )
+        notes = folder.finish(class_list) if folder else []
     finally:
-        if grades:
-            reports.write_gradebook(folder, assignment, grades)
-            if folder != out and len(grades) == len(submissions):
-                reports.move_results(folder, out, grades)
-                folder = out
+        if folder and grades:
             _print_grades(assignment, grades)
-            output.note(f"The results of {len(grades)} of {len(submissions)} are in {folder}")
+            for note in notes:
+                output.note(one_line(note), to_stdout=True)
+            output.note(
+                f"The results of {len(grades)} of {len(submissions)} are in {folder.current}"
+            )
+            for warning in folder.warnings():
+                output.note(warning)
     if len(submissions) == 1:
-        print(f"\n{reports.feedback(assignment, grades[0], after_deadline)}", end="")
+        print("\n" * bool(folder) + reports.feedback(assignment, grades[0], after_deadline), end="")
+
+
+def _check_folder(out: Path | None, overwrite: bool, update: bool) -> None:
+    from bandit_envs.grading.gradebook import GRADEBOOK
+
+    has_gradebook = out is not None and (out / GRADEBOOK).exists()
+    if update and (overwrite or not has_gradebook):
+        raise ValueError(
+            "--update needs --out with the earlier gradebook in it, and no --overwrite."
+        )
+    if has_gradebook and not (update or overwrite):
+        raise ValueError(
+            f"{out} already has a gradebook. Name another folder, or add --update to regrade these "
+            "students and keep the others, or --overwrite to start again."
+        )
+
+
+def _submissions(paths: list[Path], out: Path | None, is_one_student: bool) -> "list[Submission]":
+    from bandit_envs.grading.gradebook import GRADEBOOK
+    from bandit_envs.grading.submissions import find_submissions, one_submission
+
+    if is_one_student:
+        if len(paths) > 1:
+            raise ValueError(f"--gradescope takes one file or folder, not {len(paths)}.")
+        return [one_submission(paths[0].resolve(strict=True))]
+    earlier = [book.parent for path in paths for book in path.glob(f"*/{GRADEBOOK}")]
+    others: list[str] = []
+    submissions = find_submissions(
+        paths, ignore=[*filter(None, [out]), *earlier], passed_over=others
+    )
+    if others:
+        output.note(f"Not graded, as they are not Python: {', '.join(others)}")
+    return submissions
 
 
 def files_of(assignment: "Assignment") -> list[Path]:
@@ -123,13 +164,27 @@ def _submitted_files(paths: list[Path], submissions: "list[Submission]") -> list
 
 
 def _print_grades(assignment: "Assignment", grades: "list[Grade]") -> None:
+    grades = sorted(grades, key=lambda grade: grade.student)
     rows = [
         [
             grade.student + " (late)" * grade.late,
             *(f"{task.points:g}{' (error)' * (not task.ran)}" for task in grade.tasks),
             f"{grade.points:g} / {assignment.points:g}",
         ]
-        for grade in sorted(grades, key=lambda grade: grade.student)
+        for grade in grades
     ]
     headers = ["student", *(task.rules.name for task in assignment.tasks), "total"]
     output.print_table(assignment.title, TextTable(headers, rows))
+    zeros = defaultdict(list)
+    for grade in grades:
+        for task in (task for task in grade.tasks if not task.credit):
+            zeros[grade.student, grade.id, task.cause].append(task.rules.name)
+    if zeros:
+        rows = [
+            [student, cause, "all" if len(tasks) == len(assignment.tasks) > 1 else "; ".join(tasks)]
+            for (student, _, cause), tasks in zeros.items()
+        ]
+        print()
+        output.print_table(
+            "Each zero, and its cause", TextTable(["student", "cause", "tasks"], rows, names=3)
+        )

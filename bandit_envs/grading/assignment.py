@@ -22,7 +22,7 @@ from bandit_envs.simulation.traits import pulls_matter
 #: The default options for data, which make an assignment play its data exactly as it is.
 _AS_IT_IS = {"exact_rates": True, "resample": False}
 #: The limit on runs * steps * arms where choices are compared, since they are all kept.
-_MOST_CHOICES = 2_000_000
+MOST_CHOICES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -107,8 +107,8 @@ def _task(rules: Rules, folder: Path, version: int) -> Task:
         allows_built_in,
         pulls_matter(problem),
     )
-    if rules.kind != "regret" and rules.runs * task.steps * problem.num_arms > _MOST_CHOICES:
-        raise ValueError(f"'runs' times 'steps' times the arms must be at most {_MOST_CHOICES:,}.")
+    if rules.kind != "regret" and rules.runs * task.steps * problem.num_arms > MOST_CHOICES:
+        raise ValueError(f"'runs' times 'steps' times the arms must be at most {MOST_CHOICES:,}.")
     return task
 
 

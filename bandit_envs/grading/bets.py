@@ -14,8 +14,8 @@ import numpy as np
 
 from bandit_envs.grading.playing import Histories
 
-#: The chance that a right agent fails a task.
-RISK = 1e-4
+#: The chance that a right agent fails one of the two parts of a task.
+RISK = 5e-5
 
 _PARTS_STAKED = np.array([0.02, 0.05, 0.1, 0.2, 0.5, 0.9])  # on each choice
 

@@ -16,9 +16,21 @@ from bandit_envs.grading.candidates import named_in
 from bandit_envs.grading.wheel import own_wheel, pinned_requirements, zipped
 
 _SOLUTION = re.compile(r"solution|answer|\.toml$", re.IGNORECASE)
+_INSTALL = """\
+To install the package, open a terminal in this folder. With Python 3.11 to 3.14, run:
+
+    python -m pip install {wheel}
+
+In Colab or Jupyter, upload that file, and run this in a cell:
+
+    %pip install {wheel}
+
+If the command bandit-envs is then not found, type python -m bandit_envs.cli in its place.
+"""
 
 
-def autograder(assignment: Assignment) -> bytes:
+def autograder(assignment: Assignment, timeout_minutes: float = 10) -> bytes:
+    """``timeout_minutes`` is Gradescope's timeout, before which the autograder ends."""
     folder, (wheel_name, wheel) = assignment.path.parent, own_wheel()
     scripts = resources.files("bandit_envs.grading") / "gradescope"
     files = {  # as text, so that a checkout on Windows gives them no carriage returns
@@ -28,6 +40,7 @@ def autograder(assignment: Assignment) -> bytes:
     files[wheel_name] = wheel
     files["requirements.txt"] = pinned_requirements().encode()
     files["python-version"] = "{}.{}\n".format(*sys.version_info).encode()
+    files["timeout-seconds"] = f"{round(60 * timeout_minutes)}\n".encode()
     for task in assignment.tasks:
         needed = _problem_files(task, folder) | _reference_files(task, folder)
         files |= _contents(needed, folder, "assignment/")
@@ -77,9 +90,15 @@ def kit(assignment: Assignment) -> tuple[bytes, list[str]]:
     files = _contents(paths, folder)
     if written:
         head = {"version": assignment.written.version, "title": assignment.title}
-        seed = 1 if assignment.seed == 0 else 0
+        seed = kit_seed(assignment)
         files["assignment.toml"] = tomli_w.dumps(head | {"seed": seed, "task": written}).encode()
+    wheel_name, wheel = own_wheel()
+    files |= {wheel_name: wheel, "INSTALL.txt": _INSTALL.format(wheel=wheel_name).encode()}
     return zipped(files), [*notes, f"The kit holds {', '.join(files)}."]
+
+
+def kit_seed(assignment: Assignment) -> int:
+    return 1 if assignment.seed == 0 else 0
 
 
 def _without_reference(keys: dict[str, Any], task: Task, seed: int) -> dict[str, Any]:

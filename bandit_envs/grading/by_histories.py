@@ -2,18 +2,21 @@
 
 The rewards are scripted by the task's problem and seed, and the agent picks the arms. So it only
 meets histories that it could really have made, and may count its steps in any way it likes.
+
+Many runs play the first steps, where agents differ most. Then a few play the whole horizon.
 """
 
 import contextlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
 from bandit_agents.running.loop import Player
 from bandit_agents.running.python_player import SharesState
-from bandit_envs.grading import bets
-from bandit_envs.grading.assignment import Task
+from bandit_envs.grading import bets, mistakes
+from bandit_envs.grading.assignment import MOST_CHOICES, Task
 from bandit_envs.grading.grades import Start, TaskGrade
 from bandit_envs.grading.playing import (
     Histories,
@@ -31,13 +34,13 @@ from bandit_envs.grading.shadows import Shadows
 _EXAMPLES, _COPIES, _LONGEST_EXAMPLE = 4, 1_000, 40
 _REFERENCE_COPIES = 50  # each of which draws many choices
 _SURE = 1e-5  # a p-value that chance seldom gives, among some thousand tests
-_MOST_STEPS = 25  # of a history, that get a line each in the feedback
+_LONGEST_RUN = 50_000  # steps
 
 
 class HistoryJudge:
     def __init__(self, task: Task, seed: int) -> None:
         self.task, self._seed, self._reference = task, seed, reference_of(task)
-        self._shadows = Shadows(task, self._reference)
+        self._shadows = Shadows(task)
         try:
             own = self.grade(self._start_reference, together=True)
         except SharesState:
@@ -53,15 +56,19 @@ class HistoryJudge:
             )
 
     def grade(self, start: Start, together: bool) -> TaskGrade:
-        task = self.task
-        with start(setting_for(task, self._seed, together)) as group:
-            histories = play_for_histories(task, self._seed, group, together)
-        shares = self._shadows.shares(histories, self._seed)
-        fault = fault_in(task, histories, shares)
-        if fault and task.rules.kind == "distribution" and together:
-            fault = f"{fault}\n{self._example(start, histories, shares)}".strip()
-        agrees = f"Its {histories.arms.size:,} choices agree with the reference agent's."
-        return TaskGrade(task.rules, float(not fault), fault or agrees)
+        choices = 0
+        for part in parts_of(self.task):
+            with start(setting_for(part, self._seed, together)) as group:
+                histories = play_for_histories(part, self._seed, group, together)
+            shares = self._shadows.shares(histories, self._seed)
+            if fault := fault_in(part, histories, shares):
+                if part is self.task and part.rules.kind == "distribution" and together:
+                    fault = f"{fault}\n{self._example(start, histories, shares)}".strip()
+                return TaskGrade(self.task.rules, 0, fault, cause="another algorithm")
+            choices += histories.arms.size
+        return TaskGrade(
+            self.task.rules, 1, f"Its {choices:,} choices agree with the reference agent's."
+        )
 
     @contextlib.contextmanager
     def _start_reference(self, setting: Setting) -> Iterator[Iterator[Player]]:
@@ -97,10 +104,19 @@ class HistoryJudge:
         step, example = np.argwhere(p_values <= max(p_values.min(), _SURE))[0].tolist()
         own, usual = counts[step, example] / _COPIES, chances[0, step, example]
         return (
-            f"{_history_in_words(tried, step, example)}\n"
+            f"{mistakes.history_in_words(tried, step, example, len(arms))}\n"
             f"Next, {_COPIES:,} copies of your agent choose the arms {_percentages(own)},\n"
             f"and the reference agent {_percentages(usual)}."
         )
+
+
+def parts_of(task: Task) -> list[Task]:
+    """The task, and then one whose runs go on to the horizon, with about as many choices in all."""
+    steps = min(task.problem.horizon, _LONGEST_RUN, MOST_CHOICES // task.problem.num_arms)
+    if steps <= task.steps:
+        return [task]
+    runs = max(task.rules.runs * task.steps // steps, 1)
+    return [task, replace(task, rules=task.rules.model_copy(update={"runs": runs, "steps": steps}))]
 
 
 def _most_surprising(histories: Histories, shares: np.ndarray) -> Histories:
@@ -117,68 +133,13 @@ def _most_surprising(histories: Histories, shares: np.ndarray) -> Histories:
 def fault_in(task: Task, histories: Histories, shares: np.ndarray) -> str:
     """Describe how the choices differ from `Shadows.shares`, or return "" if they do not."""
     if task.rules.kind == "choices":
-        return _impossible_choice(histories, shares)
+        window = getattr(task.reference, "window", None)
+        return mistakes.impossible_choice(
+            histories, shares, window if isinstance(window, int) else None
+        )
     found = bets.differences(histories, shares)
-    return _habit(found[0]) if found else ""
-
-
-def _impossible_choice(histories: Histories, shares: np.ndarray) -> str:
-    """The feedback on the earliest choice that no shadow would make, if there is one."""
-    possible = shares.any(axis=(0, 1))
-    is_wrong = ~np.take_along_axis(possible, histories.arms[..., None], axis=-1)[..., 0]
-    if not is_wrong.any():
-        return ""
-    step, run = np.argwhere(is_wrong)[0].tolist()
-    right = np.flatnonzero(shares[:, 0, step, run].any(axis=0))
-    return (
-        f"In {is_wrong.any(axis=0).sum()} of {is_wrong.shape[1]} runs it made a choice that the "
-        f"reference agent would not.\n{_history_in_words(histories, step, run)}\n"
-        f"Next, your agent played arm {histories.arms[step, run]}, and the reference agent plays "
-        f"arm {_listed(right)}."
-    )
-
-
-def _habit(found: bets.Difference) -> str:
-    bound = "most" if found.own_share > found.reference_share else "least"
-    return (
-        "Its choices differ from the reference agent's, far beyond chance. "
-        f"{found.when}, it played {found.choice} in {found.own_share:.1%} of {found.count:,} "
-        f"choices, where the reference does so in at {bound} {found.reference_share:.1%}."
-    )
-
-
-def _history_in_words(histories: Histories, step: int, run: int) -> str:
-    """The history of one run before a step, counted from 0."""
-    arms, rewards = histories.arms[:step, run], histories.rewards[:step, run]
-    observations = histories.observations[: step + 1, run].reshape(step + 1, -1)
-    has_context = bool(np.ptp(histories.observations))
-    opening = "The shortest history found on which they differ"
-    lines = [
-        f"{opening} has {step:,} step{'s' * (step != 1)}:"
-        if step
-        else f"{opening} is the empty one."
-    ]
-    if step > _MOST_STEPS and not has_context:  # as lists, to paste into a program
-        lines.append(f"  arms = {arms.tolist()}")
-        lines.append(f"  rewards = [{', '.join(f'{reward:.6g}' for reward in rewards)}]")
-    else:
-        for time in range(step):
-            seen = f"on {_numbers(observations[time])}, " * has_context
-            lines.append(f"  step {time + 1}: {seen}arm {arms[time]} paid {rewards[time]:.4g}")
-    if has_context:
-        lines.append(f"Now the observation is {_numbers(observations[step])}.")
-    return "\n".join(lines)
-
-
-def _listed(arms: Iterable[int]) -> str:
-    """``1``, or ``0, 1 or 4``."""
-    *others, last = map(str, arms)
-    return f"{', '.join(others)} or {last}" if others else last
+    return mistakes.habit(found, histories, shares) if found else ""
 
 
 def _percentages(shares: Iterable[float]) -> str:
     return ", ".join(f"{share:.0%}" for share in shares)
-
-
-def _numbers(values: np.ndarray) -> str:
-    return f"[{', '.join(f'{value:.3g}' for value in values[:12])}{', ...' * (len(values) > 12)}]"

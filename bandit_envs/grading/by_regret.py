@@ -1,6 +1,9 @@
 """Grading by regret or reward, against a limit or against the reference on the same visitors."""
 
+import math
 import threading
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +13,11 @@ from bandit_envs.grading.grades import Start, TaskGrade
 from bandit_envs.grading.playing import play_for_regret, reference_of, seeds_for, setting_for
 from bandit_envs.simulation.engine.tally import AgentResults
 
+#: The reference meets each run's visitors at least this often, with other random numbers each time.
+_REPEATS = 4
+#: A limit must lie this many standard errors from what an agent like the reference gets.
+_SAFE, _ADVISED = 3, 4.5
+
 
 class RegretJudge:
     def __init__(self, task: Task, seed: int) -> None:
@@ -17,10 +25,12 @@ class RegretJudge:
         self._results: dict[bool, AgentResults] = {}
         self._reference_shares_state = False
         try:
-            self.reference_results(together=True)
+            reference = self.reference_results(together=True)
         except SharesState:
             self._reference_shares_state = True
-            self.reference_results(together=False)
+            reference = self.reference_results(together=False)
+        if reference:
+            _refuse_a_limit_within_the_noise(task, reference)
 
     def grade(self, start: Start, together: bool) -> TaskGrade:
         task, together = self.task, together and not self._reference_shares_state
@@ -35,12 +45,44 @@ class RegretJudge:
 
     def reference_results(self, together: bool) -> AgentResults | None:
         """Return the reference's results, played side by side or one run at a time."""
-        task, seed = self.task, self._seed
         with self._lock:
-            if task.rules.reference and together not in self._results:
-                group = reference_of(task).start(seeds_for(task, seed, "agent"), together)
-                self._results[together] = play_for_regret(task, seed, group, together)
+            if self.task.rules.reference and together not in self._results:
+                self._results[together] = _play_reference(self.task, self._seed, together)
         return self._results.get(together)
+
+
+def _play_reference(task: Task, seed: int, together: bool) -> AgentResults:
+    """All the runs, several times over. No repeat shares its random numbers with a student."""
+    reference, repeats = reference_of(task), []
+    for repeat in range(max(_REPEATS, 20 // task.rules.runs)):
+        group = reference.start(seeds_for(task, seed, f"reference {repeat}"), together)
+        repeats.append(play_for_regret(task, seed, group, together, f"arms {repeat}"))
+    fields = "regret", "total_reward", "pulls", "optimal_pulls"
+    joined: Any = {
+        name: np.concatenate([getattr(each, name) for each in repeats]) for name in fields
+    }
+    return replace(repeats[0], **joined)
+
+
+def _refuse_a_limit_within_the_noise(task: Task, reference: AgentResults) -> None:
+    """Raise an error if an agent just like the reference could pass or fail by luck."""
+    rules, regret = task.rules, float(reference.regret.mean())
+    by_reward = rules.min_reward is not None or task.pulls_matter
+    scores = (reference.total_reward if by_reward else reference.regret).reshape(-1, rules.runs)
+    if rules.min_reward is not None or rules.max_regret is not None:
+        margin, spread = abs(rules.limit - scores.mean()), scores.std(ddof=1)
+    else:  # the luck of the visitors is the reference's too, but its own luck moves the limit
+        ratio = min([rules.threshold, *filter(None, [rules.floor])], key=lambda x: abs(x - 1))
+        margin = abs((ratio - 1) * regret)
+        spread = math.sqrt(scores.var(axis=0, ddof=1).mean() * (1 + ratio**2 / len(scores)))
+    if _SAFE * spread / math.sqrt(rules.runs) > margin + 1e-9 * abs(scores.mean()):
+        runs = math.ceil(float(f"{(_ADVISED * spread / max(margin, 1e-9 * spread)) ** 2:.2g}"))
+        more_runs = f"Set runs = {runs}, or move" if runs <= 100_000 else "Move"
+        raise ValueError(
+            f"The limit of {rules.name!r} lies within the noise: with {rules.runs} runs, an agent "
+            f"just like the reference could pass or fail by luck. {more_runs} the limit further "
+            f"from the reference's mean regret of {regret:.4g}."
+        )
 
 
 def judge(task: Task, own: AgentResults, reference: AgentResults | None) -> TaskGrade:
@@ -81,7 +123,9 @@ def judge(task: Task, own: AgentResults, reference: AgentResults | None) -> Task
             feedback += f" The points fall from that limit to none at {nothing_at:.5g}."
         if reference and _tried_every_arm(own) < _tried_every_arm(reference) / 2:
             feedback += " In most runs some arm was never tried: does it explore?"
-    return TaskGrade(rules, credit, feedback, regret=regret)
+    return TaskGrade(
+        rules, credit, feedback, regret=regret, cause="missed the limit" * (not passes)
+    )
 
 
 def _tried_every_arm(results: AgentResults) -> float:

@@ -1,4 +1,4 @@
-"""Which of a student's files to grade, and their code."""
+"""What to grade in a student's folder: every version of the class, in every file."""
 
 import functools
 import json
@@ -8,16 +8,18 @@ import site
 import sys
 from collections.abc import Iterator
 from importlib.machinery import PathFinder
+from itertools import zip_longest
 from pathlib import Path
 
-from bandit_envs.grading.coursework.loading import Code, changes_later
+from bandit_envs.grading.coursework.loading import Code
+from bandit_envs.grading.coursework.statements import Statement
+from bandit_envs.grading.coursework.versions import versions_of
 from bandit_envs.grading.rules import Rules
 
-#: At most this many of one student's files are tried on a task.
-MOST_FILES = 5
+#: At most this many versions of a class are tried on a task.
+MOST_CANDIDATES = 12
 
 _INSTALLED = [*site.getsitepackages(), site.getusersitepackages()]
-_DRAFT = re.compile(r"(?<![a-z])(old|drafts?|backups?|bak|previous)(?![a-z])", re.IGNORECASE)
 
 
 class Unreadable(Exception):
@@ -97,19 +99,28 @@ class Work:
             except Unreadable as fault:
                 self._faults.append(str(fault))
 
-    def candidates(self, rules: Rules) -> list[Code]:
-        """What to try for a task, the likeliest answer first."""
-        name, files = rules.class_name, self._files
-        definition = re.compile(rf"^(?:\s*class\s+|def\s+){name}\b|^{name}\s*[:=]", re.MULTILINE)
-        if rules.file and (named := [c for c in files if _is_called(c.path, rules.file)]):
-            files = named
-        elif len(files) > 1:
-            defining = [code for code in files if any(map(definition.search, code.cells))]
-            files = defining or [code for code in files if any(name in cell for cell in code.cells)]
-        found = []
-        for code in sorted(files, key=_unlikeliness)[:MOST_FILES]:
-            found += [code, code._replace(at_end=True)] if changes_later(code, name) else [code]
-        return found
+    def candidates(self, rules: Rules) -> dict[str, Code]:
+        """What to try for a task, the likeliest answer first, under the words for where it is."""
+        name, files = (
+            rules.class_name,
+            sorted(self._files, key=lambda c: (len(c.path.parts), c.path)),
+        )
+        files = [
+            code for code in files if rules.file and _is_called(code.path, rules.file)
+        ] or files
+        kinds: list[list[list[tuple[str, Code]]]] = [[], [], [], []]
+        for code in files:
+            if not (len(files) == 1 or any(name in cell for cell in code.cells)):
+                continue
+            statements = code.statements()
+            stars = [place for place, each in enumerate(statements) if "*" in each.binds][-1:]
+            versions = versions_of(name, statements)
+            for kind, places in zip(
+                kinds, [*versions, [] if any(versions) else stars], strict=True
+            ):
+                kind.append([(_where(code, statements[p]), code._replace(until=p)) for p in places])
+        in_turn = (each for kind in kinds for turn in zip_longest(*kind) for each in turn if each)
+        return dict(list(in_turn)[:MOST_CANDIDATES])
 
     def lack_of(self, rules: Rules) -> str:
         """The feedback where there is no candidate."""
@@ -120,12 +131,10 @@ class Work:
         return "\n".join([*self._faults, lack])
 
 
-def is_draft(code: Code) -> bool:
-    return bool(_DRAFT.search(str(code.path.relative_to(code.root))))
-
-
-def _unlikeliness(code: Code) -> tuple[bool, int, bool, Path]:
-    return is_draft(code), len(code.path.parts), code.is_notebook, code.path
+def _where(code: Code, statement: Statement) -> str:
+    """Such as ``src/agents.py, line 7`` or ``hw.ipynb, code cell 2, line 1``."""
+    cell = statement.file.removeprefix(str(code.path)).removeprefix(code.path.name)
+    return f"{code.path.relative_to(code.root).as_posix()}{cell}, line {statement.line}"
 
 
 def _is_called(path: Path, expected: str) -> bool:

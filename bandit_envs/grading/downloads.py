@@ -3,18 +3,22 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from bandit_envs.grading.candidates import is_code
 from bandit_envs.grading.uploads import Upload, is_archive
 
+_LATE = r"(?P<late>(?:LATE|late)_)?"
+_FILE = r"(?:(?P<number>\d{3,})_|(?=(?:text|link)\.html$))(?P<file>.+)"
 #: doejane_LATE_1002_5002_agents-1.py, or doejane_1002_text.html for an answer typed in
-_CANVAS = re.compile(
-    r"(?P<student>[^/]+?)_(?P<late>(?:LATE|late)_)?(?P<id>\d{2,})_"
-    r"(?:(?P<number>\d{3,})_|(?=(?:text|link)\.html$))(?P<file>.+)"
-)
+_CANVAS = re.compile(rf"(?P<student>[^/]+?)_{_LATE}(?P<id>\d{{2,}})_{_FILE}")
+#: team_12_1002_5002_agents.py. A group's name may end in a number, and a file's may start with one.
+_CANVAS_TEAM = re.compile(rf"(?P<student>[^/]+?_(?P<team>\d+))_{_LATE}(?P<id>\d{{2,}})_{_FILE}")
+#: LATE_anon_Ab3xZ_5002_agents.py
+_CANVAS_ANONYMOUS = re.compile(rf"{_LATE}(?P<student>anon_(?P<id>[A-Za-z0-9]{{5}}))_{_FILE}")
+_TEAM_WORD = re.compile(r"(team|group|gruppe|groupe|grupo|equipe|equipo)_\d+$", re.IGNORECASE)
 #: Jane Doe_2001_assignsubmission_file/agents.py, with or without the folder
 _MOODLE = re.compile(
     r"(?P<student>[^/]+?)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)_?/?(?P<file>.+)"
@@ -43,20 +47,42 @@ class Submission:
 def from_download(uploads: Iterable[Upload]) -> tuple[list[Submission], list[Upload]]:
     """A submission for each student, and the files whose names no course system made."""
     canvas, moodle, blackboard = defaultdict(list), defaultdict(list), defaultdict(list)
-    others = []
+    uploads, others = list(uploads), []
+    read_canvas = _canvas_reader([str(upload.name) for upload in uploads])
     for upload in uploads:
         name = str(upload.name)
         if found := _MOODLE.fullmatch(name):
             moodle[found["id"]].append((found, upload))
         elif found := _BLACKBOARD.fullmatch(name):
             blackboard[found["head"]].append((found, upload))
-        elif found := _CANVAS.fullmatch(name):
+        elif found := read_canvas(name):
             canvas[found["student"], found["id"]].append((found, upload))
         else:
             others.append(upload)
     submissions = [*map(_from_canvas, canvas.values()), *map(_from_moodle, moodle.values())]
     title = os.path.commonprefix(list(blackboard)).rpartition("_")[0]  # noqa: RUF071 (no paths)
     return submissions + [_from_blackboard(files, title) for files in blackboard.values()], others
+
+
+def _canvas_reader(names: list[str]) -> Callable[[str], re.Match[str] | None]:
+    """Return a function that splits a name from Canvas, given all the names of the download.
+
+    Of three numbers in a row, the first is a group's if the name says so, or if it is shorter
+    than any of the download's plain ids. Otherwise the third is part of the file's name.
+    """
+    plain = [
+        found
+        for name in names
+        if (found := _CANVAS.fullmatch(name)) and not _CANVAS_TEAM.fullmatch(name)
+    ]
+    shortest = min((len(found["id"]) for found in plain), default=4)
+
+    def read(name: str) -> re.Match[str] | None:
+        team = _CANVAS_TEAM.fullmatch(name)
+        is_team = team and (len(team["team"]) < shortest or _TEAM_WORD.search(team["student"]))
+        return _CANVAS_ANONYMOUS.fullmatch(name) or (team if is_team else _CANVAS.fullmatch(name))
+
+    return read
 
 
 Files = list[tuple[re.Match[str], Upload]]

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import tempfile
-import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
@@ -15,13 +15,14 @@ from bandit_agents.running.python_player import SharesState
 from bandit_envs.grading.assignment import Assignment, Task, read_assignment
 from bandit_envs.grading.by_histories import HistoryJudge
 from bandit_envs.grading.by_regret import RegretJudge
-from bandit_envs.grading.candidates import Work, is_draft
+from bandit_envs.grading.candidates import Work
 from bandit_envs.grading.coursework.loading import Code
 from bandit_envs.grading.downloads import Submission
 from bandit_envs.grading.grades import Grade, TaskGrade
 from bandit_envs.grading.playing import Setting
 from bandit_envs.grading.process import SubmissionFailed, SubmissionProcess
 from bandit_envs.grading.submissions import find_submissions
+from bandit_envs.grading.supervision import Supervision, supervised
 from bandit_envs.grading.uploads import Refused, Unpacking, plain_name
 from bandit_envs.problems.options import whole_number
 from bandit_envs.simulation.engine.progress import core_count
@@ -66,81 +67,98 @@ def grade(
     judges = [
         judge_of(task, assignment.seed if seed is None else seed) for task in assignment.tasks
     ]
-    stop = threading.Event()
 
     def grade_one(submission: Submission) -> Grade:
         result = Grade(submission.student, (), submission.id, submission.late)
-        for task in _grade_tasks(submission, judges, stop):
+        for task in grade_tasks(submission, judges, supervision):
             result = replace(result, tasks=(*result.tasks, task))
-            if on_task and not stop.is_set():
+            if on_task and not supervision.stop.is_set():
                 on_task(result)
         return result
 
-    pool = ThreadPoolExecutor(jobs)
-    try:
-        futures = [pool.submit(grade_one, each) for each in students]
-        for future in as_completed(futures):
-            result = future.result()
-            if on_grade:
-                on_grade(result)
-        return [future.result() for future in futures]
-    finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
+    with supervised() as supervision:
+        pool = ThreadPoolExecutor(jobs)
+        try:
+            futures = [pool.submit(grade_one, each) for each in students]
+            for future in as_completed(futures):
+                result = future.result()
+                if on_grade:
+                    on_grade(result)
+            return [future.result() for future in futures]
+        finally:
+            supervision.stop.set()
+            pool.shutdown(cancel_futures=True)
 
 
 def judge_of(task: Task, seed: int) -> Judge:
     return RegretJudge(task, seed) if task.rules.kind == "regret" else HistoryJudge(task, seed)
 
 
-def _grade_tasks(
-    submission: Submission, judges: list[Judge], stop: threading.Event
+def grade_tasks(
+    submission: Submission, judges: list[Judge], supervision: Supervision
 ) -> Iterator[TaskGrade]:
     """Grade each task on a copy of the files, so that the code cannot change the originals."""
     done = 0
     try:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
-            folder, unpacking = Path(name).resolve(), Unpacking()
+        with tempfile.TemporaryDirectory(
+            dir=supervision.scratch, ignore_cleanup_errors=True
+        ) as name:
+            folder, unpacking = Path(name), Unpacking()
             unpacking.copy(submission.files, folder)
             main_file = submission.main_file and plain_name(submission.main_file)
             work = Work(folder, main_file, unpacking.faults)
-            while done < len(judges) and not stop.is_set():
-                yield _grade_task(work, judges[done], stop)
+            while done < len(judges) and not supervision.stop.is_set():
+                yield _grade_task(work, judges[done], _with_share(supervision, len(judges) - done))
                 done += 1
     except Exception as error:  # whatever one student handed in, the others get their grades
-        fault = f"The grader failed on this work, so look at it by hand: {error!r}"
-        fault = str(error) if isinstance(error, Refused) else fault
-        yield from (TaskGrade(each.task.rules, 0, fault, ran=False) for each in judges[done:])
+        fault, cause = (
+            f"The grader failed on this work, so look at it by hand: {error!r}",
+            "grader failed",
+        )
+        fault, cause = (str(error), "too large") if isinstance(error, Refused) else (fault, cause)
+        yield from (
+            TaskGrade(j.task.rules, 0, fault, ran=False, cause=cause) for j in judges[done:]
+        )
 
 
-def _grade_task(work: Work, judge: Judge, stop: threading.Event) -> TaskGrade:
-    """Grade the files that define the class, and keep the best. Drafts count if no other runs."""
-    rules, results, failures = judge.task.rules, list[TaskGrade](), dict[str, str]()
-    for code in work.candidates(rules):
-        if results and is_draft(code):
-            break
-        name = code.path.relative_to(code.root).as_posix()
+def _with_share(supervision: Supervision, tasks_left: int) -> Supervision:
+    """Of the time until a deadline, keep half an even share for each later task."""
+    now, share = time.monotonic(), 1 - (tasks_left - 1) / (2 * tasks_left)
+    return replace(supervision, deadline=now + share * (supervision.deadline - now))
+
+
+def _grade_task(work: Work, judge: Judge, supervision: Supervision) -> TaskGrade:
+    """Grade the versions of the class until one passes, and keep the best."""
+    rules, results = judge.task.rules, list[TaskGrade]()
+    for place, code in work.candidates(rules).items():
         try:
-            result = _grade_file(code, judge, stop)
+            result = _grade_file(code, judge, supervision)
         except SubmissionFailed as failure:
-            failures.setdefault(name, f"Graded {name}. {failure}")
-            continue
-        which = ", as it stands at its end" * code.at_end
-        results.append(replace(result, feedback=f"Graded {name}{which}. {result.feedback}"))
+            result = TaskGrade(rules, 0, failure.message, ran=False, cause=failure.cause)
+        results.append(replace(result, feedback=f"Graded {place}. {result.feedback}"))
         if result.passed:
             return results[-1]
+        if supervision.stop.is_set() or time.monotonic() > supervision.deadline:
+            break
     if not results:
-        return TaskGrade(rules, 0, "\n".join(failures.values()) or work.lack_of(rules), ran=False)
-    best = max(results, key=lambda result: result.credit)
-    return replace(best, feedback="\n".join([best.feedback, *failures.values()]))
+        return TaskGrade(rules, 0, work.lack_of(rules), ran=False, cause="no code")
+    best = max(results, key=lambda result: (result.credit, result.ran))
+    others = [
+        "Also tried" + each.feedback.removeprefix("Graded") for each in results if each is not best
+    ]
+    briefly = ["\n".join(text.splitlines()[:2]) for text in others]
+    return replace(best, feedback="\n".join([best.feedback, *briefly]))
 
 
-def _grade_file(code: Code, judge: Judge, stop: threading.Event) -> TaskGrade:
-    """Grade one file. Runs that would disturb each other are played one at a time."""
+def _grade_file(code: Code, judge: Judge, supervision: Supervision) -> TaskGrade:
+    """Grade one version. Runs that would disturb each other are played one at a time."""
 
     @contextlib.contextmanager
     def start(setting: Setting) -> Iterator[Iterator[Player]]:
-        with SubmissionProcess(code, judge.task, setting, stop) as process:
+        with (
+            supervision.around(),
+            SubmissionProcess(code, judge.task, setting, supervision) as process,
+        ):
             yield itertools.repeat(process)
 
     try:

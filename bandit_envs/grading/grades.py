@@ -22,6 +22,8 @@ class TaskGrade:
     #: Whether the agent played to the end.
     ran: bool = True
     regret: float | None = None
+    #: In a word or two, why it lost points, such as "timeout". It is empty if it lost none.
+    cause: str = ""
 
     @property
     def passed(self) -> bool:

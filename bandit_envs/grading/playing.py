@@ -53,11 +53,12 @@ def seeds_for(task: Task, seed: int, purpose: str, runs: int | None = None) -> l
 
 
 def play_for_regret(
-    task: Task, seed: int, players: Iterator[Player], together: bool
+    task: Task, seed: int, players: Iterator[Player], together: bool, orders: str = "arms"
 ) -> AgentResults:
+    """Another text for ``orders`` gives the same visitors, but other orders of the arms."""
     problem = task.problem
     tally = Tally(task.rules.class_name, np.array([task.steps]), task.rules.runs, problem.num_arms)
-    for runs, blocks, _ in _play(task, seed, players, together):
+    for runs, blocks, _ in _play(task, seed, players, together, orders):
         tally.add_runs(runs, blocks)
     return tally.results(visitors=f"task {seed}")
 
@@ -114,18 +115,18 @@ class _TaskEnv:
 
 
 def _play(
-    task: Task, seed: int, players: Iterator[Player], together: bool
+    task: Task, seed: int, players: Iterator[Player], together: bool, orders: str = "arms"
 ) -> Iterator[tuple[range, Iterator[Steps], _TaskEnv]]:
     """With one seed, every agent meets the same visitors and the same orders of the arms.
 
     ``players`` has one player for all runs if they go ``together``, and else one for each.
     """
     runs = task.rules.runs
-    visitors, orders = seeds_for(task, seed, "visitors"), seeds_for(task, seed, "arms")
+    visitors, shuffles = seeds_for(task, seed, "visitors"), seeds_for(task, seed, orders)
     size = runs if together else 1
     envs = BanditVectorEnv(task.problem, size)
     for first, player in zip(range(0, runs, size), players, strict=False):
-        env = _TaskEnv(envs, task, orders[first])
+        env = _TaskEnv(envs, task, shuffles[first])
         yield (
             range(first, first + size),
             Game(player, env, visitors[first], size).play(task.steps),

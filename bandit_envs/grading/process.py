@@ -6,7 +6,6 @@ import pickle
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 import uuid
@@ -20,14 +19,17 @@ from bandit_agents.running.python_player import SharesState
 from bandit_envs.grading.assignment import Task
 from bandit_envs.grading.candidates import working_folder
 from bandit_envs.grading.coursework.loading import Code
+from bandit_envs.grading.keeper import MARK, kill_marked
 from bandit_envs.grading.playing import Setting
+from bandit_envs.grading.supervision import APART, Supervision
 
 MOST_OUTPUT = 200_000_000  # bytes that a submission may print, which only an endless loop does
-_KEPT_OUTPUT = 1_000_000  # bytes of it on the disk, after which they are thrown away
 _MOST_MESSAGE = 2_000  # bytes of a message or of output that feedback quotes
 _WATCH_SECONDS = 0.05
 _PIPE_SECONDS = 2e-4  # allowed for each step on top of the time limit, where runs go one at a time
-_MARK = "BANDIT_ENVS_SUBMISSION"  # in the environment, so that all it starts inherits it
+#: The time limit is on processor time, which a busy machine does not change. Code that only waits
+#: uses none, so it is ended after this many times the limit, and this many seconds, on the clock.
+_CLOCK_FACTOR, _CLOCK_SECONDS = 5, 30
 _ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "PYTHONHASHSEED": "0",
@@ -40,12 +42,16 @@ _ENVIRONMENT = {
 class SubmissionFailed(Exception):
     """A submission crashed or broke a limit. The message is for the student."""
 
+    def __init__(self, cause: str, message: str) -> None:
+        super().__init__(message)
+        self.cause, self.message = cause, message
+
 
 class SubmissionProcess:
     """Runs that live in another process, which is sent only observations and rewards."""
 
-    def __init__(self, code: Code, task: Task, setting: Setting, stop: threading.Event) -> None:
-        self._rules, self._stop, self._setting = task.rules, stop, setting
+    def __init__(self, code: Code, task: Task, setting: Setting, supervision: Supervision) -> None:
+        self._rules, self._supervision, self._setting = task.rules, supervision, setting
         self._folder, rules = working_folder(code), task.rules
         wanted = {
             "name": rules.class_name,
@@ -55,23 +61,28 @@ class SubmissionProcess:
             "allows_built_in": task.allows_built_in,
         }
         self._first_request = tuple(code), wanted, setting._asdict()
-        self._mark, self._last_step, self._printed = uuid.uuid4().hex, (b"", b""), 0
-        self._broken_limit: str | None = None
+        self._mark = f"{supervision.scratch.name} {uuid.uuid4().hex}"
+        self._last_step, self._choices = (b"", b""), 0
+        self._printed, self._last_printed = 0, b""
+        self._broken_limit: SubmissionFailed | None = None
         self._finished = threading.Event()
 
     def __enter__(self) -> Self:
-        with contextlib.ExitStack() as stack:
-            self._output = stack.enter_context(tempfile.TemporaryFile("a+b"))
-            self._process = subprocess.Popen(
+        output, to_output = os.pipe()
+        self._listener = threading.Thread(target=self._listen, args=(output,), daemon=True)
+        self._listener.start()
+        try:
+            self._process: subprocess.Popen[bytes] = subprocess.Popen(
                 [sys.executable, "-B", "-P", "-u", str(Path(__file__).with_name("worker.py"))],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=self._output,
+                stderr=to_output,
                 cwd=self._folder,
-                env=os.environ | _ENVIRONMENT | {_MARK: self._mark},
-                start_new_session=True,
+                env=os.environ | _ENVIRONMENT | {MARK: self._mark},
+                **APART,
             )
-            self._resources = stack.pop_all()
+        finally:
+            os.close(to_output)
         self._watchdog = threading.Thread(target=self._watch)
         self._watchdog.start()
         self._send(self._first_request)
@@ -81,7 +92,7 @@ class SubmissionProcess:
         self._finished.set()
         self._watchdog.join()
         # Closing the pipe to a dead process raises BrokenPipeError, or on Windows EINVAL.
-        with self._resources, contextlib.suppress(OSError), self._process:
+        with contextlib.suppress(OSError), self._process:
             pass
         self._process.wait()
 
@@ -92,14 +103,15 @@ class SubmissionProcess:
         if kind == b"S" and self._setting.together:
             raise SharesState
         if kind == b"E":
-            raise SubmissionFailed(
-                self._process.stdout.read(_MOST_MESSAGE).decode(errors="replace")
-            )
+            reply = self._process.stdout.read(_MOST_MESSAGE).decode(errors="replace")
+            cause, _, message = reply.partition("\n")
+            raise SubmissionFailed(cause, message)
         if kind == b"A" and len(payload := self._process.stdout.read(size)) == size:
             arms = np.frombuffer(payload, np.uint32)
             if arms.max() < self._setting.spec["num_arms"]:
+                self._choices += len(arms)
                 return arms
-        raise SubmissionFailed(self._why_it_ended())
+        raise self._why_it_ended()
 
     def update(self, observations: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
         # The arms and rewards are sent later, together with the next observations.
@@ -111,49 +123,58 @@ class SubmissionProcess:
             self._process.stdin.write(pickle.dumps(request))
             self._process.stdin.flush()
 
+    def _listen(self, output: int) -> None:
+        """Count what it prints, and keep the end of that."""
+        with open(output, "rb", buffering=0) as pipe:
+            while printed := pipe.read(2**16):
+                self._printed += len(printed)
+                self._last_printed = (self._last_printed + printed)[-_MOST_MESSAGE:]
+                time.sleep(0.001 * (len(printed) < 2**12))  # so as not to wake for every print
+
     def _watch(self) -> None:
         """Wait until the process ends, breaks a limit or is no longer needed, and then kill it.
 
         Killing it also ends any wait on its pipes.
         """
-        deadline = time.monotonic() + self._rules.time_limit
-        if not self._setting.together:
-            deadline += _PIPE_SECONDS * self._rules.runs * self._setting.steps
+        began = time.monotonic()
         try:
-            while not (self._finished.wait(_WATCH_SECONDS) or self._stop.is_set()):
-                self._broken_limit = self._flood() or self._too_big() or self._too_slow(deadline)
+            while not (self._finished.wait(_WATCH_SECONDS) or self._supervision.stop.is_set()):
+                self._broken_limit = self._limit_broken(time.monotonic() - began)
                 if self._broken_limit or self._process.poll() is not None:
                     break
         finally:
             self._kill_all()
 
-    def _flood(self) -> str | None:
-        if (size := os.fstat(self._output.fileno()).st_size) > _KEPT_OUTPUT:
-            self._printed += size
-            self._output.truncate(0)
-        if self._printed <= MOST_OUTPUT:
-            return None
-        return f"It printed more than {MOST_OUTPUT // 10**6} MB. Look for an endless loop."
-
-    def _too_big(self) -> str | None:
-        used = 0
+    def _limit_broken(self, on_the_clock: float) -> SubmissionFailed | None:
+        rules, setting, memory, seconds = self._rules, self._setting, 0, 0.0
         for process in self._family():
             with contextlib.suppress(psutil.Error):
-                used += process.memory_info().rss
-        if used <= self._rules.memory_limit * 10**6:
+                memory += process.memory_info().rss
+                seconds += sum(process.cpu_times()[:4])  # its own, and that of its dead children
+        if self._printed > MOST_OUTPUT:
+            flood = f"It printed more than {MOST_OUTPUT // 10**6} MB. Look for an endless loop."
+            return SubmissionFailed("too much output", flood)
+        if memory > rules.memory_limit * 10**6:
+            return SubmissionFailed(
+                "out of memory",
+                f"It used more than the memory limit of {rules.memory_limit:g} MB. "
+                "Look for a huge array, or a list that grows without end.",
+            )
+        choices = len(setting.seeds) * setting.steps
+        allowed = rules.time_limit + _PIPE_SECONDS * choices * (not setting.together)
+        if seconds > allowed:
+            what = f"It ran past the time limit of {rules.time_limit:g} seconds of processor time"
+        elif on_the_clock > _CLOCK_FACTOR * allowed + _CLOCK_SECONDS:
+            what = f"It ran past the time limit by waiting for {on_the_clock:.0f} seconds"
+        elif time.monotonic() > self._supervision.deadline:
+            what = "It used up this task's share of the time limit for the whole submission"
+        else:
             return None
-        return (
-            f"It used more than the memory limit of {self._rules.memory_limit:g} MB. "
-            "Look for a huge array, or a list that grows without end."
-        )
-
-    def _too_slow(self, deadline: float) -> str | None:
-        if time.monotonic() < deadline:
-            return None
-        return (
-            f"It ran past the time limit of {self._rules.time_limit:g} seconds. Look for an "
-            "endless loop, for a step that goes over the whole history again, or for an "
-            'experiment outside `if __name__ == "__main__":`.'
+        return SubmissionFailed(
+            "timeout",
+            f"{what}. It had made {self._choices:,} of its {choices:,} choices "
+            f"({self._choices / choices:.0%}), in {len(setting.seeds):,} runs of {setting.steps:,} "
+            "steps. Look for an endless loop, or for a step that goes over the whole history.",
         )
 
     def _family(self) -> list[psutil.Process]:
@@ -167,17 +188,19 @@ class SubmissionProcess:
         if sys.platform != "win32":
             with contextlib.suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
-        for process in psutil.process_iter():  # those that left the group, and lost their parent
+        for process in family:
             with contextlib.suppress(psutil.Error, OSError):
-                if process in family or process.environ().get(_MARK) == self._mark:
-                    process.kill()
+                process.kill()
+        kill_marked(self._mark)  # those that left the group, and lost their parent
 
-    def _why_it_ended(self) -> str:
+    def _why_it_ended(self) -> SubmissionFailed:
         self._finished.set()
         self._watchdog.join()
         if self._broken_limit:
             return self._broken_limit
-        self._output.seek(max(0, os.fstat(self._output.fileno()).st_size - _MOST_MESSAGE))
-        printed = self._output.read(_MOST_MESSAGE).decode(errors="replace").strip()
+        self._listener.join(timeout=1)
         ending = f"Its process ended before the task did, with exit code {self._process.wait()}."
-        return f"{ending} It last printed:\n{printed}" if printed else ending
+        printed = self._last_printed.decode(errors="replace").strip()
+        return SubmissionFailed(
+            "crash", f"{ending} It last printed:\n{printed}" if printed else ending
+        )

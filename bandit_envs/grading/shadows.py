@@ -9,18 +9,22 @@ task's slack. A choice is correct if any shadow would make it.
 import numpy as np
 
 from bandit_agents.forms import is_jax_agent
-from bandit_agents.running.players import Players
+from bandit_agents.running.following import Follower
 from bandit_envs.grading.assignment import Task
-from bandit_envs.grading.playing import Histories, replay, seeds_for
+from bandit_envs.grading.playing import Histories, reference_of, replay, seeds_for
+from bandit_envs.simulation.engine.jax_envs import spec_of
 
-#: Each shadow has twice this many copies of the reference for each history.
+#: At each step of a history, each shadow chooses twice this many times.
 _JAX_COPIES = {"choices": 16, "distribution": 24}
 _PYTHON_COPIES = {"choices": 1, "distribution": 12}
 
 
 class Shadows:
-    def __init__(self, task: Task, reference: Players) -> None:
-        self._task, self._reference = task, reference
+    def __init__(self, task: Task) -> None:
+        self._task, self._follower = task, None
+        if is_jax_agent(task.reference):
+            name = str(task.rules.reference)
+            self._follower = Follower.of(task.reference, name, spec_of(task.problem))
         self._arms = task.problem.num_arms
         #: For each shadow, the arm that it sees as arm 0. The first one favours none.
         self._first = np.array([0, *range(self._arms)])
@@ -48,10 +52,14 @@ class Shadows:
     def _follow(self, seen: Histories, seed: int) -> np.ndarray:
         """Two samples of the arms' shares at each step, as [steps, runs, 2, arms]."""
         task, (steps, runs) = self._task, seen.arms.shape
-        copies = (_JAX_COPIES if is_jax_agent(task.reference) else _PYTHON_COPIES)[task.rules.kind]
+        copies = (_JAX_COPIES if self._follower else _PYTHON_COPIES)[task.rules.kind]
         seeds = seeds_for(task, seed, "copies", runs * 2 * copies)
-        player = next(self._reference.start(seeds, together=True))
-        choices = replay(player, seen.of_runs(np.arange(runs).repeat(2 * copies)))
+        if self._follower:
+            by_run = np.array(seeds, np.uint64).reshape(runs, -1)
+            choices = self._follower.choices(by_run, seen.observations, seen.arms, seen.rewards)
+        else:
+            player = next(reference_of(task).start(seeds, together=True))
+            choices = replay(player, seen.of_runs(np.arange(runs).repeat(2 * copies)))
         samples = np.arange(steps * runs * 2).repeat(copies)
         cells = samples * self._arms + choices.ravel()
         counts = np.bincount(cells, minlength=steps * runs * 2 * self._arms)

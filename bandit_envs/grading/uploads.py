@@ -8,6 +8,7 @@ import shutil
 import tarfile
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -79,11 +80,15 @@ def in_folder(folder: Path) -> list[Upload]:
 
 
 def in_zip(archive: zipfile.ZipFile) -> list[Upload]:
-    return _work_among(
-        Upload(_inside(_zip_name(entry)), entry.file_size, functools.partial(archive.open, entry))
-        for entry in archive.infolist()
-        if not entry.filename.endswith(("/", "\\"))
-    )
+    """A zip's files. A code page may have spelled two names the same, so a repeat gets a number."""
+    uploads, times = [], Counter[PurePosixPath]()
+    for entry in archive.infolist():
+        if not entry.filename.endswith(("/", "\\")):
+            times[name := _inside(_zip_name(entry))] += 1
+            if times[name] > 1 and name.parts:
+                name = name.with_stem(f"{name.stem} ({times[name]})")
+            uploads.append(Upload(name, entry.file_size, functools.partial(archive.open, entry)))
+    return _work_among(uploads)
 
 
 def plain_name(name: str) -> str:
@@ -152,10 +157,13 @@ def _in_tar(tar: tarfile.TarFile) -> Iterator[Upload]:
 
 
 def _zip_name(entry: zipfile.ZipInfo) -> str:
-    """Many programs write UTF-8 names without the flag that says so."""
-    if entry.flag_bits & 0x800:
-        return entry.filename
-    return entry.filename.encode("cp437", "replace").decode(errors="replace")
+    """Without the flag for UTF-8, zipfile reads a name as cp437, which keeps all names apart."""
+    try:  # many programs write UTF-8 without that flag
+        return (
+            entry.filename if entry.flag_bits & 0x800 else entry.filename.encode("cp437").decode()
+        )
+    except UnicodeError:  # in Japanese and Chinese, the second byte of a letter may be a backslash
+        return re.sub(r"(?<=[^\x00-\x7f])\\", "%5C", entry.filename)
 
 
 def _inside(name: str) -> PurePosixPath:

@@ -46,7 +46,13 @@ def test_every_right_answer_passes_and_no_wrong_one(task, course, graded):
 
 @pytest.mark.thorough
 def test_the_feedback_shows_the_shortest_history_that_differs(course, graded):
-    names = ["ε = 0.05", "a constant step", "the first of tied arms", "Thompson sampling"]
+    names = [
+        "ε = 0.05",
+        "a constant step",
+        "the first of tied arms",
+        "Thompson sampling",
+        "ε decays slowly",
+    ]
     right = ["a generator of its own with seed 42", "lists, the random module and its own last arm"]
     files = {f"{name}.py": SOURCES["1", "EpsilonGreedy", name] for name in names + right}
     solution = SOURCES["1", "EpsilonGreedy", "the solution"]
@@ -54,8 +60,12 @@ def test_the_feedback_shows_the_shortest_history_that_differs(course, graded):
     grades = graded(*course(files, algorithm_tasks("1-action-values", "EpsilonGreedy")))
     assert {name for name, each in grades.items() if each.points} == {*right, "reseeds"}
     feedback = {name: grades[name].tasks[0].feedback for name in names}
-    assert all("The shortest history found" in text for text in feedback.values())
-    assert "is the empty one" in feedback["the first of tied arms"]
+    assert (
+        "the first arm, as argmax does. Break ties at random" in feedback["the first of tied arms"]
+    )
+    assert "passes over the arm that looks best less often" in feedback["ε = 0.05"]
+    assert "explores less as the run goes on" in feedback["ε decays slowly"]
+    assert "The shortest history found" in feedback["a constant step"]
     assert "has 1 step:" in feedback["Thompson sampling"]
 
 
@@ -69,12 +79,26 @@ def test_one_wrong_choice_is_shown_with_its_history(course, graded):
     assert "the reference agent plays arm" in feedback
 
 
+def test_a_ucb_is_shown_the_counts_and_both_choices(course, graded):
+    files = {"a.py": SOURCES["2", "UCB1", "turns greedy after 1,000 steps"]}
+    feedback = graded(*course(files, algorithm_tasks("2-ad-clicks", "UCB1")))["a"].tasks[0].feedback
+    lines = feedback.splitlines()
+    assert [line[:8] for line in lines[2:12]] == [f"  arm {arm}:" for arm in range(10)]
+    assert lines[12].startswith("Next, your agent played arm")
+    assert lines[13:] == [
+        "Yours has more pulls and a higher mean, so your agent explores too little."
+    ]
+
+
 def test_our_own_agents_are_no_answer(course, graded, good):
     files = {
         "renamed.py": "from bandit_agents import UCB1 as Agent",
         "subclass.py": "import bandit_agents\nclass Agent(bandit_agents.UCB1): pass",
         "wrapped.py": "def Agent(num_arms):\n    from bandit_agents import UCB1, Stepper\n"
         "    return Stepper(UCB1(), num_arms)",
+        "copied.py": (ROOT / "agents/bandit_agents/algorithms/ucb1.py")
+        .read_text("utf-8")
+        .replace("class UCB1(", "class Agent("),
         "imported.py": "from bandit_agents import UCB1" + good,
     }
     grades = graded(*course(files))

@@ -51,11 +51,11 @@ def assignment(course, quiz, good, tmp_path):
     return course({"ann.py": good}, quiz + HIDDEN)[0]
 
 
-def unpacked(assignment, good, root):
+def unpacked(assignment, good, root, minutes=10):
     """The folders as Gradescope lays them out."""
     (root / "submission").mkdir(parents=True)
     (root / "submission" / "agents.py").write_text(good)
-    (root / "a.zip").write_bytes(bundles.autograder(read_assignment(assignment)))
+    (root / "a.zip").write_bytes(bundles.autograder(read_assignment(assignment), minutes))
     shutil.unpack_archive(root / "a.zip", root / "source")
     shutil.copy(root / "source/run_autograder", root)
     return root
@@ -67,6 +67,20 @@ def marks(root):
     return [(test["score"], test["visibility"]) for test in results["tests"]]
 
 
+def with_this_python(root):
+    python = root / "source/venv/bin/python"
+    python.parent.mkdir(parents=True)
+    python.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    python.chmod(0o755)
+    return root
+
+
+def assert_has_only_what_students_need(kit):
+    install, toml, wheel, *others = sorted(kit.namelist())
+    assert (toml, others) == ("assignment.toml", ["data/public.csv", "handout.md", "starter.py"])
+    assert f"pip install {wheel}" in kit.read(install).decode()
+
+
 FULL_MARKS = [(3, "visible"), (2, "after_due_date"), (1, "visible")]
 
 
@@ -75,12 +89,7 @@ def test_the_kit_has_no_answer_and_no_hidden_task(assignment, command, graded, t
     done = command("bundle", assignment, "--out", tmp_path / "out")
     assert "'like mine' has a fixed limit" in done.stderr
     kit = zipfile.ZipFile(tmp_path / "out/student-kit.zip")
-    assert sorted(kit.namelist()) == [
-        "assignment.toml",
-        "data/public.csv",
-        "handout.md",
-        "starter.py",
-    ]
+    assert_has_only_what_students_need(kit)
     written = tomllib.loads(kit.read("assignment.toml").decode())
     assert (written["seed"], [task["name"] for task in written["task"]]) == (
         0,
@@ -97,12 +106,29 @@ def test_the_kit_has_no_answer_and_no_hidden_task(assignment, command, graded, t
 
 @pytest.mark.thorough
 def test_run_autograder(assignment, good, tmp_path):
-    root = unpacked(assignment, good, tmp_path / "autograder")
-    python = root / "source/venv/bin/python"
-    python.parent.mkdir(parents=True)
-    python.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
-    python.chmod(0o755)
+    root = with_this_python(unpacked(assignment, good, tmp_path / "autograder"))
     assert marks(root) == FULL_MARKS
+
+
+@pytest.mark.thorough
+def test_a_submission_finds_no_solution_to_open(assignment, tmp_path):
+    root = tmp_path / "autograder"
+    looks = f"import pathlib\nFOUND = sorted(pathlib.Path({str(root)!r}).rglob('*.*'))\n"
+    looks += "def Agent():\n    raise ValueError(FOUND)"
+    marks(with_this_python(unpacked(assignment, looks, root)))
+    seen = json.loads((root / "results/results.json").read_text())["tests"][0]["output"]
+    assert ("setup.sh" in seen, "helper" in seen, "toml" in seen) == (True, False, False)
+    assert (root / "source/assignment/helper.py").exists()
+
+
+@pytest.mark.thorough
+def test_an_endless_task_leaves_time_for_the_others(course, quiz, good, tmp_path):
+    second = quiz[quiz.index("[[task]]") :].replace("first", "second").replace("Agent", "Good")
+    toml, _ = course({}, quiz.replace("time_limit = 60", "time_limit = 6000") + second)
+    source = good.replace("Agent = Good", "def Agent():\n    while True: pass")
+    root = with_this_python(unpacked(toml, source, tmp_path / "autograder", minutes=1))
+    assert marks(root) == [(0, "visible"), (3, "visible")]
+    assert "share of the time limit" in (root / "results/results.json").read_text()
 
 
 @pytest.mark.thorough
@@ -137,9 +163,4 @@ def test_a_wide_pattern_packs_no_solution_and_no_other_assignment(assignment, tm
     shutil.copy(assignment, tmp_path / "last year.toml")
     assignment.write_text('kit = ["*.*", "s*/*"]' + assignment.read_text())
     kit = zipfile.ZipFile(io.BytesIO(bundles.kit(read_assignment(assignment))[0]))
-    assert sorted(kit.namelist()) == [
-        "assignment.toml",
-        "data/public.csv",
-        "handout.md",
-        "starter.py",
-    ]
+    assert_has_only_what_students_need(kit)

@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from bandit_envs.grading import candidates, find_submissions, grade, uploads
+from bandit_envs.grading import candidates, find_submissions, grade, reports, uploads
 
 BAD = "class Agent:\n    def act(self, obs): return 0\n    def update(self, *step): pass\n"
 
@@ -49,7 +49,7 @@ def needs_prior(good):
 def files_graded(grades):
     """For each student with full marks, the file that their feedback names."""
     return {
-        name: each.tasks[0].feedback.split(". ")[0].removeprefix("Graded ")
+        name: each.tasks[0].feedback.split(",")[0].removeprefix("Graded ")
         if each.points == 3
         else each.tasks[0].feedback
         for name, each in grades.items()
@@ -102,6 +102,52 @@ def test_canvas(course, command, good, needs_prior, tmp_path):
     holders = [[path] for path in tmp_path.glob("holds the *")]
     for paths in ([folder], [wrapped], sorted(folder.iterdir()), *holders):
         assert described(find_submissions(paths)) == described(find_submissions([download]))
+
+
+@pytest.mark.parametrize(
+    ("names", "students"),
+    [
+        (
+            ["anon_Ab3xZ_5001_a.py", "LATE_anon_12345_5002_a.py"],
+            ["anon_Ab3xZ Ab3xZ", "anon_12345 12345"],
+        ),
+        (
+            ["team_12_1001_5001_a.py", "team_2026_1002_5002_a.py"],
+            ["team_12 1001", "team_2026 1002"],
+        ),
+        (
+            ["lab_10_1001_5001_a.py", "lab_10_1001_text.html", "lab_11_LATE_1002_5002_a.py"],
+            ["lab_10 1001", "lab_11 1002"],
+        ),
+        (["doe_1001_5001_20261234_a.py", "roe_1002_5002_a.py"], ["doe 1001", "roe 1002"]),
+        (["doe_101_5001_20261234_a.py", "doe_101_5002_b.py"], ["doe 101"]),
+    ],
+)
+def test_names_from_canvas(course, names, students):
+    found = find_submissions([course(dict.fromkeys(names, ""))[1]])
+    assert sorted(f"{each.student} {each.id}" for each in found) == sorted(students)
+
+
+@pytest.mark.parametrize(
+    ("code_page", "names"),
+    [
+        ("cp437", "grün grön"),
+        ("cp866", "Анна Инна"),
+        ("cp932", "表一 表二"),
+        ("ascii", "grün grön"),
+    ],
+)
+def test_two_people_in_a_zip_from_windows_stay_two(code_page, names, tmp_path):
+    class Entry(zipfile.ZipInfo):
+        def _encodeFilenameFlags(self):
+            return self.filename.encode(code_page, "replace"), 0  # no flag for UTF-8
+
+    with zipfile.ZipFile(tmp_path / "class.zip", "w") as archive:
+        for name in names.split():
+            archive.writestr(Entry(f"{name}.py"), "")
+    found = find_submissions([tmp_path / "class.zip"])
+    assert len({reports.paths_of(each, tmp_path) for each in found}) == len(found) == 2
+    assert code_page != "cp437" or [each.student for each in found] == names.split()
 
 
 def test_moodle(course, graded, good, needs_prior):
@@ -168,56 +214,10 @@ def test_blackboard(course, good, needs_prior):
     assert sorted(found) == [("Cy Young", "cy", 0), ("Jane Doe", "j_doe", 3), ("b_o", "b_o", 3)]
 
 
-def test_only_what_the_class_needs_of_a_notebook_is_run(course, graded, good, needs_prior):
-    helper = good.replace("np.random.beta(*self.counts)", "draw(self.counts)")
-    cells = {
-        "scratch": ["from google.colab import drive", good, "while True: print(Agent)", "input()"],
-        "magic": ["%%bash\nls -l", "files = !ls\nnp.argmax?", "%%time" + good, "def broken(:"],
-        "redefined": [BAD, "Agent().act(1 / 0)", good],
-        "experiment": ["PRIOR = 1", needs_prior, "for PRIOR in [-1]:\n    pass", "PRIOR = -1"],
-        "helper_later": [helper, "def draw(counts):\n    return np.random.beta(*counts)"],
-        "method_later": [
-            good.replace("def act", "def choose"),
-            "def act(self, obs):\n    return self.choose(obs)\nAgent.act = act",
-        ],
-        "settings": ["CONFIG = {}\nCONFIG['a'] = 1\nPRIOR = CONFIG['a']", needs_prior],
-        "set_later": [needs_prior.replace("PRIOR", "self.prior"), "Good.prior = 1"],
-        "long_line": ["!pip install a \\\n  b\nPRIOR = 1", needs_prior],
-        **dict.fromkeys(["exported", "timed", "colab", "renamed"]),
-    }
-    files = {f"{name}.ipynb": notebook(*each) for name, each in cells.items() if each}
-    files["renamed.py"] = notebook("%pip list", good)
-    files["timed.py"] = f"get_ipython().run_cell_magic('time', '', {good!r})"
-    files["colab.py"] = "# %%time" + good.replace("\n", "\n# ") + "\n"
-    files["exported.py"] = f"# In[1]:\n!pip install x\n{good}\n# In[2]:\nwhile True: pass"
-    assert {name: each.points for name, each in graded(*course(files)).items()} == dict.fromkeys(
-        cells, 3
-    )
-
-
-def test_a_fault_in_a_notebook_names_its_cell(course, graded, good, needs_prior):
-    files = {
-        "crash.ipynb": notebook("x = 1", BAD.replace("return 0", "return 1 / 0")),
-        "syntax.ipynb": notebook(good, "class Agent(Good):\n  def act(:"),
-        "needed.ipynb": notebook("PRIOR = open('absent.txt')", needs_prior),
-        "damaged.ipynb": "{",
-    }
-    feedback = files_graded(graded(*course(files)))
-    assert "crash.ipynb, code cell 2, line 2: def act(self, obs): return 1 / 0" in feedback["crash"]
-    assert "SyntaxError" in feedback["syntax"]
-    assert "absent.txt" in feedback["needed"]
-    assert "cannot be read as a notebook" in feedback["damaged"]
-
-
-def test_an_earlier_version_does_not_stand_in_for_the_answer(course, graded, good):
-    files = {"a.py": good + BAD, "b.ipynb": notebook(good, BAD), "c/hw.py": BAD, "c/old.py": good}
-    assert [each.points for each in graded(*course(files)).values()] == [0, 0, 0]
-
-
 def test_a_task_can_name_its_file(course, graded, good, quiz):
     files = {"a/extra.py": good, "a/hw/Agents.py": BAD, "b/other.py": good}
     grades = graded(*course(files, quiz + 'file = "agents.py"'))
-    assert grades["a"].tasks[0].feedback.startswith("Graded hw/Agents.py.")
+    assert grades["a"].tasks[0].feedback.startswith("Graded hw/Agents.py, line 1.")
     assert (grades["a"].points, grades["b"].points) == (0, 3)
 
 

@@ -6,6 +6,8 @@ import json
 import signal
 import subprocess
 import textwrap
+import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -20,7 +22,8 @@ def doing(good):
     def source(statements):
         body = textwrap.indent(textwrap.dedent(statements), " " * 8)
         head = "class Agent(Good):\n    def act(self, obs):"
-        return f"{good}{head}\n{body}\n        return Good.act(self, obs)\n"
+        base = good.replace("Agent = Good", "")
+        return f"{base}{head}\n{body}\n        return Good.act(self, obs)\n"
 
     return source
 
@@ -37,14 +40,14 @@ def test_each_fault_costs_only_its_own_task(course, graded, doing, good, quiz):
     faults = {
         "crash": (doing("1 / 0"), "ZeroDivisionError: division by zero\n  crash.py, line"),
         "numpy": (doing("self.rng.beta(0, 1)"), "numpy.py, line 14: self.rng.beta(0, 1)"),
-        "syntax": ("def act(:\n", "SyntaxError"),
+        "syntax": (doing("1 +"), "SyntaxError"),
         "exit": (doing("sys.exit(0)"), "must not call sys.exit"),
         "hard_exit": (doing("print('bye'); os._exit(7)"), "exit code 7. It last printed:\nbye"),
-        "keyboard": (good + "input('name?')", "remove input()"),
+        "keyboard": (doing("input('name?')"), "remove input()"),
         "flood": (doing("while True: print('x' * 100_000)"), "printed more than"),
         "memory": (doing("self.a = []\nwhile True: self.a.append(np.ones(10**6))"), "memory limit"),
         "range": (doing("return 5"), "out of range"),
-        "empty": ("", "defines no class Agent"),
+        "empty": ("", "No .py file or notebook defines Agent"),
         "always_four": (doing("return 4"), "does it explore?"),
     }
     second_task = quiz[quiz.index("[[task]]") :].replace("first", "second").replace("Agent", "Good")
@@ -54,16 +57,35 @@ def test_each_fault_costs_only_its_own_task(course, graded, doing, good, quiz):
     for name, (_, message) in faults.items():
         first, second = grades[name].tasks
         assert (first.passed, message in first.feedback) == (False, True), (name, first.feedback)
-        assert second.passed == (name not in ("syntax", "keyboard", "empty"))
+        assert second.passed == (name != "empty")
+    causes = {name: grades[name].tasks[0].cause for name in ("syntax", "crash", "flood", "empty")}
+    assert list(causes.values()) == ["syntax error", "crash", "too much output", "no code"]
 
 
 def test_text_costs_nothing_in_any_locale(course, graded, doing, monkeypatch):
     for name, value in {"PYTHONIOENCODING": "cp1252", "LC_ALL": "C", "PYTHONUTF8": "0"}.items():
         monkeypatch.setenv(name, value)
-    source = doing("print('ε = 0.1 \\udc80')") + "assert open('notes.txt').read() == 'ε'\n"
-    assert (
-        graded(*course({"a/a.py": source + "Agent = Agent", "a/notes.txt": "ε"}))["a"].points == 3
-    )
+    source = doing("print('ε = 0.1 \\udc80'); assert open('notes.txt').read() == 'ε'")
+    assert graded(*course({"a/a.py": source, "a/notes.txt": "ε"}))["a"].points == 3
+
+
+def test_output_is_counted_once(course, graded, doing):
+    assert graded(*course({"a.py": doing("print('.' * 25_000)")}))["a"].points == 3  # 100 MB
+
+
+def test_the_time_limit_is_on_the_processor(course, graded, doing, quiz):
+    waits = doing("if not os.path.exists('done'): open('done', 'w'); time.sleep(4)")
+    spins = doing("while self.counts.sum() > 60: pass")
+    grades = graded(*course({"waits.py": waits, "spins.py": spins}, quiz.replace("= 60", "= 3")))
+    assert (grades["waits"].points, grades["spins"].tasks[0].cause) == (3, "timeout")
+    assert "It had made 1,020 of its 4,000 choices (26%)" in grades["spins"].tasks[0].feedback
+
+
+def test_code_that_only_waits_is_ended_by_the_clock(course, graded, doing, quiz, monkeypatch):
+    monkeypatch.setattr("bandit_envs.grading.process._CLOCK_FACTOR", 0)
+    monkeypatch.setattr("bandit_envs.grading.process._CLOCK_SECONDS", 1)
+    (task,) = graded(*course({"a.py": doing("time.sleep(600)")}))["a"].tasks
+    assert (task.cause, "by waiting" in task.feedback) == ("timeout", True)
 
 
 def test_a_dead_pipe_on_windows_ends_only_that_task(course, graded, doing, good, monkeypatch):
@@ -93,6 +115,28 @@ def test_an_endless_loop_ends_with_all_that_it_started(course, tmp_path, graded,
     assert is_gone(tmp_path / "worker")
 
 
+@pytest.mark.thorough
+def test_a_killed_grader_leaves_its_grades_and_no_process(course, command, tmp_path, doing, good):
+    source = doing(f"""
+        sleeper = [sys.executable, "-c", "import time; time.sleep(600)"]
+        child = subprocess.Popen(sleeper, start_new_session=True)
+        open({str(tmp_path / "child")!r}, "w").write(str(child.pid))
+        open({str(tmp_path / "worker")!r}, "w").write(str(os.getpid()))
+        print(os.getcwd(), file=open({str(tmp_path / "folder")!r}, "w"), end="")
+        10 ** 10 ** 10  # which lets no other thread run
+    """)
+    paths = course({"a.py": good, "b.py": good, "c.py": source})
+    with command("grade", *paths, "--jobs", 1, cwd=tmp_path, wait=False) as process:
+        assert "Graded 2 of 3" in process.stderr.readline() + process.stderr.readline()
+        while not (tmp_path / "folder").exists() or not (tmp_path / "folder").read_text():
+            time.sleep(0.05)
+        process.kill()
+        process.stderr.read()  # until the keeper has ended too
+    assert (is_gone(tmp_path / "worker"), is_gone(tmp_path / "child")) == (True, True)
+    assert not Path((tmp_path / "folder").read_text()).exists()
+    assert len((tmp_path / "grades/gradebook.csv").read_text().splitlines()) == 3
+
+
 def test_the_process_holds_neither_the_rates_nor_the_seed(course, graded, doing):
     source = doing("""
         import gc
@@ -120,6 +164,15 @@ def test_the_form_can_be_required(course, graded, good, quiz):
     assert "must be a JAX agent" in grades["a"].tasks[0].feedback
 
 
+def test_checking_ones_own_file_leaves_no_folder(course, command, good, tmp_path):
+    toml, folder = course({"a.py": good})
+    done = command("grade", toml, "a.py", cwd=folder)
+    assert (done.stdout.splitlines()[1], [*folder.iterdir()]) == (
+        "a: 3 of 3 points",
+        [folder / "a.py"],
+    )
+
+
 def test_students_with_one_file_name_stay_apart(course, good):
     _, folder = course({"ann/hw.py": good, "bo/hw.py": good})
     found = find_submissions(sorted(folder.glob("*/hw.py")))
@@ -143,6 +196,7 @@ def test_the_commands_files(course, command, tmp_path, good):
         ["[bold]Zoë", "", "", "0", "0", "3"],
         ["late", "", "", "0", "0", "3"],
     ]
+    assert "late no code first" in " ".join(done.stdout.partition("Each zero")[2].split())
     assert "Mean regret" in (tmp_path / "grades/students/=1+1/feedback.txt").read_text("utf-8")
 
     assert "--overwrite" in command("grade", *paths, "--out", "grades", cwd=tmp_path).stderr

@@ -1,6 +1,7 @@
 """What an instructor can ask for in the TOML file."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -106,6 +107,29 @@ def test_partial_credit_against_a_reference(doses, graded, tmp_path):
     assert graded(*doses(ALWAYS, keys))["a"].points == 3  # twice the reference's regret
 
 
+def test_a_limit_within_the_noise_is_refused_with_the_runs_that_it_needs(
+    course, quiz, good, graded
+):
+    lucky = quiz.replace('"ucb1"', '"solution.py:Agent"').replace(
+        "runs = 20", "runs = 3\nthreshold = 1.2"
+    )
+    toml, folder = course({"a.py": good}, lucky)
+    toml.with_name("solution.py").write_text(good.replace("np.random", "self.rng"))
+    with pytest.raises(ValueError, match=r"within the noise.*Set runs = \d+") as refusal:
+        graded(toml, folder)
+    toml.write_text(lucky.replace("runs = 3", re.search(r"runs = \d+", str(refusal.value))[0]))
+    assert all(graded(toml, folder, seed=seed)["a"].points for seed in range(4))
+
+
+def test_the_reference_does_not_share_the_students_random_numbers(course, quiz, good, graded):
+    source = good.replace("np.random", "self.rng")
+    toml, folder = course(
+        {"a.py": source}, quiz.replace('"ucb1"', '"class/a.py:Agent"\nthreshold = 3')
+    )
+    (task,) = graded(toml, folder)["a"].tasks
+    assert f"has a regret of {task.regret:.4g}," not in task.feedback
+
+
 def test_own_method_names_and_batches(doses, graded):
     source = """
 class Agent:
@@ -129,6 +153,7 @@ def test_the_reference_learns_in_batches_too(doses, graded):
     keys = (
         'reference = "greedy:ties=first"\nallow_built_in = true\nthreshold = 1.001\nfloor = 0.999\n'
     )
+    keys += "shuffle_arms = false\n"  # or else another rule for ties would give another regret
     late, prompt = graded(*doses(source, keys + "batch = 50", keys))["a"].tasks
     assert (late.passed, prompt.passed, late.regret > 5 * prompt.regret) == (True, True, True)
 
@@ -141,7 +166,7 @@ def test_hidden_tasks_stay_hidden_until_the_deadline(doses, command, tmp_path):
     text = (own / "feedback.txt").read_text()
     assert ("t1" in text, "4 of 4 points" in text, "8 / 8" in before.stdout) == (False, True, True)
     tests = json.loads((own / "results.json").read_text())["tests"]
-    assert [test["visibility"] for test in tests] == ["visible", "after_due_date"]
+    assert [test["name"] for test in tests] == ["t0"]
     assert "t1: 4 of 4" in command("grade", *paths, "--after-deadline", cwd=tmp_path).stdout
 
 

@@ -1,8 +1,8 @@
 """The student's end of the pipes: it plays one submission on one task.
 
 Requests are pickles of plain values. A reply is a byte and a payload, never a pickle, since the
-grader must not run what a submission writes: b"A" and the arms as int32, b"E" and a message up to
-the end, or b"S" if the runs share state and must be played one at a time.
+grader must not run what a submission writes: b"A" and the arms as int32, b"E" with a line for the
+cause and then a message, or b"S" if the runs share state and must be played one at a time.
 """
 
 import contextlib
@@ -10,20 +10,16 @@ import functools
 import inspect
 import os
 import pickle
-import signal
-import sys
-import threading
-import time
 from pathlib import Path
-from typing import Any, BinaryIO, NoReturn
+from typing import Any, BinaryIO
 
 import numpy as np
 
-import bandit_agents
 from bandit_agents.errors import AgentError, crashed
 from bandit_agents.forms import is_jax_agent
 from bandit_agents.running.players import Players
 from bandit_agents.running.python_player import SharesState
+from bandit_envs.grading.coursework.built_in import HandsBack, forbid_built_in
 from bandit_envs.grading.coursework.loading import Code, load_class
 from bandit_envs.grading.coursework.seeds import take_over_seeds
 
@@ -36,22 +32,36 @@ _ADVICE: dict[type, str] = {
 
 def main() -> None:
     requests, replies = _take_pipes()
-    threading.Thread(target=_die_with_grader, args=(os.getppid(),), daemon=True).start()
+    failures: dict[str, BaseException] = {}
     with contextlib.suppress(OSError):  # when Linux runs out of memory, it should spare the grader
         Path("/proc/self/oom_score_adj").write_text("1000")
     try:
-        _serve(requests, replies)
+        _serve(requests, replies, failures)
     except SharesState:
         replies.write(b"S")
     except BaseException as error:
-        fault = error if isinstance(error, AgentError) else crashed("Your code", "it", error)
-        advice = _ADVICE.get(type(fault.__cause__))
-        replies.write(b"E" + f"{fault}\n{advice or ''}".strip().encode(errors="replace"))
+        replies.write(b"E" + _described(error, failures).encode(errors="replace"))
     replies.flush()
     os._exit(0)  # exit even if the submission has started threads
 
 
-def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
+def _described(error: BaseException, failures: dict[str, BaseException]) -> str:
+    """The cause of a fault, and on the next lines the message for the student."""
+    fault = error if isinstance(error, AgentError) else crashed("Your code", "it", error)
+    origin = fault.__cause__ or fault
+    if isinstance(origin, NameError) and (earlier := failures.get(origin.name or "")):
+        fault, origin = (
+            crashed("Your code", f"the statement that sets {origin.name}", earlier),
+            earlier,
+        )
+    if isinstance(origin, HandsBack):
+        return f"built-in agent\n{origin}"
+    cause = "syntax error" if isinstance(origin, SyntaxError) else "crash"
+    cause = "not written" if isinstance(origin, NotImplementedError) else cause
+    return f"{cause}\n{fault}\n{_ADVICE.get(type(origin), '')}".strip()
+
+
+def _serve(requests: BinaryIO, replies: BinaryIO, failures: dict[str, BaseException]) -> None:
     """Each request holds the arms played and their rewards, and then the next observations."""
     code, task, setting = pickle.load(requests)
     spec, seeds = setting["spec"], setting["seeds"]
@@ -62,7 +72,7 @@ def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
         return np.frombuffer(arms, np.uint32), np.frombuffer(rewards), obs.copy()
 
     take_over_seeds(seeds[0])
-    players = Players(_agent(Code(*code), **task), task["name"], spec, setting["batch"])
+    players = Players(_agent(Code(*code), failures, **task), task["name"], spec, setting["batch"])
     group = players.start(seeds, setting["together"])
     obs = receive()[2]
     for player in group:
@@ -76,15 +86,16 @@ def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
 
 def _agent(
     code: Code,
+    failures: dict[str, BaseException],
     name: str,
     form: str,
     settings: dict[str, Any],
     methods: dict[str, str] | None,
     allows_built_in: bool,
 ) -> Any:
-    agent = load_class(code, name)
-    if not allows_built_in and _mentions_our_package(code):
-        _forbid_built_in_agents()
+    if not allows_built_in:
+        forbid_built_in(code)
+    agent = load_class(code, name, failures)
     if form == "jax" and not is_jax_agent(agent):
         raise AgentError(f"{name} must be a JAX agent, with the methods init, act and update.")
     if form == "python" and is_jax_agent(agent):
@@ -102,41 +113,9 @@ def _agent(
     return agent
 
 
-def _mentions_our_package(code: Code) -> bool:
-    """Whether the code names bandit_agents. Only then must the built-in agents, and JAX, load."""
-    others = (path.read_bytes() for path in code.root.rglob("*.py") if path.is_file())
-    return "bandit_agents" in "".join(code.cells) or any(b"bandit_agents" in x for x in others)
-
-
-def _forbid_built_in_agents() -> None:
-    """From now on in this process, a built-in agent that is asked to play raises an error.
-
-    So it makes no difference whether it is renamed, subclassed or wrapped, and importing one
-    for a plot costs nothing.
-    """
-
-    def refuse(agent: Any, *arguments: Any) -> NoReturn:
-        raise AgentError(
-            "This hands back an agent that comes with bandit_agents. The task is to write the "
-            "algorithm yourself."
-        )
-
-    for agent_class in bandit_agents.AGENTS.values():
-        for method in ("act", "probabilities"):
-            if hasattr(agent_class, method):
-                setattr(agent_class, method, refuse)
-
-
 def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
     """Move the grader's pipes off stdin and stdout, where input() and print() would use them."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     return requests, replies
-
-
-def _die_with_grader(grader: int) -> None:
-    while os.getppid() == grader:
-        time.sleep(0.5)
-    if sys.platform != "win32":
-        os.killpg(0, signal.SIGKILL)

@@ -1,15 +1,11 @@
-"""A script or a notebook as top-level statements, and which of them a class needs."""
-
-import __future__
+"""A script or a notebook as top-level statements, with the names that each reads and changes."""
 
 import ast
-import contextlib
-import dis
 import linecache
 import re
+import symtable
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from types import CodeType
+from dataclasses import dataclass, replace
 
 #: ``%matplotlib inline``, ``!pip install``, ``files = !ls`` or ``np.argmax?``
 _NOT_PYTHON = re.compile(
@@ -18,93 +14,160 @@ _NOT_PYTHON = re.compile(
 _RUN = re.compile(r"^%run +(?:-i +)?(?:\./)?(\w+)\.py.*", re.MULTILINE)
 #: Colab exports a cell that starts with %%time as a comment.
 _COMMENTED_CELL = re.compile(r"^# %%(?:time|capture|writefile).*\n(?:#.*\n)+", re.MULTILINE)
+#: The start of a line on which a top-level statement may begin.
+_START = re.compile(r"^(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)", re.MULTILINE)
+_NAMED = re.compile(r"(?:class|def) +(\w+)|(\w+) *=")
+#: The most unindented lines in one statement of a file that has a syntax error.
+_MOST_STARTS = 50
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_SCOPES = (*_FUNCTIONS, ast.ClassDef, ast.Lambda, ast.comprehension)
 
 
 @dataclass(frozen=True, eq=False)
 class Statement:
-    code: CodeType
-    #: Its name, if it is a class or a function.
-    defines: str | None
-    #: The global names that it, or any function in it, reads.
-    reads: frozenset[str]
+    #: Its code, or what is wrong with its code.
+    node: ast.stmt | SyntaxError
+    #: The name of its file, which for a notebook includes the cell.
+    file: str
+    line: int
     #: The names that it gives a value.
     binds: frozenset[str]
+    #: The global names that it, or any function in it, reads.
+    reads: frozenset[str] = frozenset()
     #: The names whose objects it may change, as ``settings["a"] = 1`` and ``arms.append(1)`` do.
-    changes: frozenset[str]
-    #: Whether it is ``from module import *``, or adds to ``sys.path``. Any name may need that.
-    opens_names: bool
-    is_import: bool
+    changes: frozenset[str] = frozenset()
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
+
+    @property
+    def opens_names(self) -> bool:
+        """Whether it is ``from module import *``, or adds to ``sys.path``. Any name may need it."""
+        return "*" in self.binds or "sys" in self.changes
 
 
-def statements_of(source: str, file: str) -> list[Statement]:
-    """Split code into statements, skipping notebook magics. Other errors raise SyntaxError."""
+def statements_of(cells: Sequence[tuple[str, str]]) -> list[Statement]:
+    """Split pairs of a file's name and its code into statements. Notebook magics are skipped."""
+    statements: list[Statement] = []
+    modules, effects = set[str](), dict[str, frozenset[str]]()
+    for file, source in cells:
+        for each in _parse(source, file):
+            if each.is_import:
+                modules |= each.binds - {"sys"}
+            elif isinstance(each.node, _FUNCTIONS):
+                effects[each.node.name] = _changed(each.node.body, modules) & (
+                    each.reads | _globals(each.node)
+                )
+            elif isinstance(each.node, ast.stmt) and not isinstance(each.node, ast.ClassDef):
+                called = (effects[name] for name in each.reads & effects.keys())
+                each = replace(each, changes=_changed([each.node], modules).union(*called))
+            statements.append(each)
+    return statements
+
+
+def _parse(source: str, file: str) -> Iterator[Statement]:
     source = _COMMENTED_CELL.sub(lambda cell: re.sub(r"(?m)^# ?", "", cell[0]), source)
     linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
     try:
-        tree = ast.parse(source, file)
-    except SyntaxError:
-        tree = ast.parse(_NOT_PYTHON.sub(r"\1pass", _RUN.sub(r"from \1 import *", source)), file)
-    is_lazy = re.search(r"^from __future__ import .*annotations", source, re.MULTILINE)
-    flags = __future__.annotations.compiler_flag if is_lazy else 0
-    statements = []
-    for node in tree.body:
+        yield from _statements_in(source, file)
+    except (SyntaxError, ValueError):
+        source = _NOT_PYTHON.sub(r"\1pass", _RUN.sub(r"from \1 import *", source))
+        try:
+            yield from _statements_in(source, file)
+        except (SyntaxError, ValueError):
+            yield from _parse_piece_by_piece(source, file)
+
+
+def _parse_piece_by_piece(source: str, file: str) -> Iterator[Statement]:
+    """Parse all that can be, so that a syntax error spoils only its own statement."""
+    starts, first = (
+        sorted({0, *(start.start() for start in _START.finditer(source)), len(source)}),
+        0,
+    )
+    while first < len(starts) - 1:
+        above, errors = "\n" * source.count("\n", 0, starts[first]), []
+        for last in range(first + 1, min(first + _MOST_STARTS, len(starts))):
+            try:
+                yield from _statements_in(above + source[starts[first] : starts[last]], file)
+                first = last
+                break
+            except (SyntaxError, ValueError) as error:  # a null byte was a ValueError before 3.12
+                errors.append(error if isinstance(error, SyntaxError) else SyntaxError(str(error)))
+        else:
+            named = _NAMED.match(source, starts[first])
+            yield Statement(
+                errors[0], file, len(above) + 1, frozenset([named[1] or named[2]] if named else [])
+            )
+            first += 1
+
+
+def _statements_in(source: str, file: str) -> list[Statement]:
+    statements: list[Statement] = []
+    for node in ast.parse(source, file).body:
         match node:
             case ast.Expr(  # nbconvert exports a cell that starts with %%time as a string
                 ast.Call(ast.Attribute(attr="run_cell_magic"), [_, _, ast.Constant(str(cell))])
             ):
-                with contextlib.suppress(SyntaxError):
-                    statements += statements_of(cell, f"{file}, the cell at line {node.lineno}")
+                statements += _parse(cell, f"{file}, the cell at line {node.lineno}")
             case _:
-                statements.append(_statement(node, file, flags))
+                reads = _reads(symtable.symtable(ast.unparse(node), file, "exec"))
+                statements.append(Statement(node, file, node.lineno, _binds(node), reads))
     return statements
 
 
-def needed_for(name: str, statements: Sequence[Statement], until: int) -> list[Statement]:
-    """The statements, in their order, that make ``name`` what it is after the one at ``until``.
-
-    Later ones count only if they complete it: a helper function, an import, a new name, or a method
-    added to the class. So a later experiment that sets ε to 0 does not change it.
-    """
-    functions = {each.defines for each in statements} - {name}
-    eligible, bound = [], set[str]()
-    for place, each in enumerate(statements):
-        is_helper = (each.defines or each.is_import) and name not in each.binds
-        is_new_name = each.binds and each.binds.isdisjoint(bound)
-        adds_a_method = name in each.changes and each.reads & functions
-        if place <= until or is_helper or is_new_name or adds_a_method:
-            eligible.append(each)
-        bound |= each.binds
-
-    needs, kept = {name}, set[Statement]()
-    while more := [each for each in eligible if each not in kept and _serves(each, needs)]:
-        kept.update(more)
-        needs = needs.union(*(each.reads for each in more))
-    return [each for each in eligible if each in kept]
+def _reads(scope: symtable.SymbolTable) -> frozenset[str]:
+    is_function = isinstance(scope, symtable.Function)
+    symbols = (each for each in scope.get_symbols() if each.is_referenced())
+    own = frozenset(each.get_name() for each in symbols if each.is_global() or not is_function)
+    return own.union(*map(_reads, scope.get_children()))
 
 
-def _serves(statement: Statement, needs: set[str]) -> bool:
-    return statement.opens_names or not needs.isdisjoint(statement.binds | statement.changes)
+def _binds(statement: ast.stmt) -> frozenset[str]:
+    names = set()
+    for node in _outside_scopes(statement):
+        match node:
+            case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.ClassDef(name):
+                names.add(name)
+            case ast.alias(name, alias):
+                names.add(alias or name.partition(".")[0])
+    return frozenset(names)
 
 
-def _statement(node: ast.stmt, file: str, flags: int) -> Statement:
-    code = compile(ast.Module([node], []), file, "exec", flags, dont_inherit=True)
-    steps = list(_instructions(code))
-    reads = {step.argval for step in steps if step.opname in ("LOAD_NAME", "LOAD_GLOBAL")}
-    binds = {step.argval for step in dis.get_instructions(code) if step.opname == "STORE_NAME"}
-    targets = getattr(node, "targets", [getattr(node, "target", None)])
-    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-        targets = [node.value.func]
-    owners = (target for target in targets if isinstance(target, ast.Attribute | ast.Subscript))
-    changes = {re.split(r"\W", ast.unparse(owner))[0] for owner in owners}
-    is_star = isinstance(node, ast.ImportFrom) and node.names[0].name == "*"
-    opens_names = is_star or ("sys" in changes and "path" in code.co_names)
-    sets = frozenset(reads), frozenset(binds), frozenset(changes)
-    is_import = isinstance(node, ast.Import | ast.ImportFrom)
-    return Statement(code, getattr(node, "name", None), *sets, opens_names, is_import)
+def _changed(statements: Sequence[ast.stmt], modules: set[str]) -> frozenset[str]:
+    """The names whose objects some code may change. Calling a module's function changes none."""
+    names = set()
+    for node in (node for statement in statements for node in _outside_scopes(statement)):
+        match node:
+            case ast.Attribute(owner, _, ast.Store()) | ast.Subscript(owner, _, ast.Store()):
+                names.add(_root(owner))
+            case ast.Expr(ast.Call(ast.Name("setattr"), [owner, *_])):
+                names.add(_root(owner))
+            case ast.Expr(ast.Call(ast.Attribute(owner))) if _root(owner) not in modules:
+                is_path = _root(owner) != "sys" or ast.unparse(owner) == "sys.path"
+                names.add(_root(owner) * is_path)
+            case ast.Global(declared):
+                names.update(declared)
+    return frozenset(names)
 
 
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for value in code.co_consts:
-        if isinstance(value, CodeType):
-            yield from _instructions(value)
+def _globals(function: ast.AST) -> set[str]:
+    return {
+        name for node in ast.walk(function) if isinstance(node, ast.Global) for name in node.names
+    }
+
+
+def _root(node: ast.expr) -> str:
+    """The ``a`` of ``a.b[0].c``."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _outside_scopes(node: ast.AST) -> Iterator[ast.AST]:
+    """A node and all within it, but not what is inside a function, a class or a comprehension."""
+    yield node
+    if not isinstance(node, _SCOPES):
+        for child in ast.iter_child_nodes(node):
+            yield from _outside_scopes(child)

@@ -1,0 +1,88 @@
+"""``gradebook.csv``: a row for each student, and a column for each task."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from bandit_envs.grading.assignment import Assignment
+from bandit_envs.grading.grades import Grade
+from bandit_envs.grading.sheets import Sheet
+from bandit_envs.text import for_spreadsheet
+
+GRADEBOOK = "gradebook.csv"
+
+
+class Entry(NamedTuple):
+    student: str
+    id: str
+    points: float
+
+
+class Gradebook:
+    def __init__(self, assignment: Assignment, earlier: Path | None = None) -> None:
+        """Start a new gradebook, or go on with an earlier one. What was typed into that stays."""
+        tasks = [for_spreadsheet(task.rules.name) for task in assignment.tasks]
+        headings = ["student", "id", "late", *tasks, "total", "out of"]
+        self._assignment, self.sheet = assignment, Sheet.read(earlier) if earlier else Sheet([], [])
+        if not earlier:
+            self.sheet.insert(0, headings)
+        found, self._columns = self.sheet.row(0), list[int]()
+        for heading in headings:  # a task may be called "total"
+            places = [
+                n for n, each in enumerate(found) if each == heading and n not in self._columns
+            ]
+            if not places:
+                raise ValueError(
+                    f"{earlier} has no column {heading!r}, so it is not this assignment's "
+                    "gradebook. Name another folder with --out, or use --overwrite."
+                )
+            self._columns.append(places[0])
+        self._names = [self._name_in(row) for row in range(1, len(self.sheet.cells))]
+        self._earlier_names = set(self._names)
+        list(self.entries())  # a total that cannot be read should stop us now, and not at the end
+
+    def enter(self, grade: Grade) -> float | None:
+        """Write a student's row. If they had one, return the total that it held."""
+        name, earlier = (grade.student.strip(), grade.id), None
+        rows = [row for row, each in enumerate(self._names, 1) if each == name] or [
+            row  # the name may have changed since the earlier grading, but the id has not
+            for row, each in enumerate(self._names, 1)
+            if grade.id and each[1] == grade.id and each in self._earlier_names
+        ]
+        if rows:
+            row, earlier = rows[0], self._points_in(rows[0])
+        else:
+            row = 1 + sum(each < name for each in self._names)
+            self.sheet.insert(row, [""] * len(self.sheet.cells[0]))
+            self._names.insert(row - 1, name)
+        self._names[row - 1] = name
+        points = [*(task.points for task in grade.tasks), grade.points, self._assignment.points]
+        mark = "," if self.sheet.separator == ";" else "."  # as the spreadsheet that saved it
+        texts = [*map(for_spreadsheet, name), "late" * grade.late]
+        texts += [f"{value:g}".replace(".", mark) for value in points]
+        for column, text in zip(self._columns, texts, strict=True):
+            self.sheet.set(row, column, text)
+        return earlier
+
+    def entries(self) -> Iterator[Entry]:
+        for row, name in enumerate(self._names, 1):
+            if any(name) and (points := self._points_in(row)) is not None:
+                yield Entry(*name, points)
+
+    def _name_in(self, row: int) -> tuple[str, str]:
+        student, own_id = (self.sheet.get(row, column) for column in self._columns[:2])
+        return _as_typed(student), _as_typed(own_id)
+
+    def _points_in(self, row: int) -> float | None:
+        text = self.sheet.get(row, self._columns[-2])
+        try:
+            return float(text.replace(",", ".")) if text else None
+        except ValueError:
+            raise ValueError(
+                f"{GRADEBOOK}, row {row + 1}: the total {text!r} is no number."
+            ) from None
+
+
+def _as_typed(text: str) -> str:
+    """Undo `for_spreadsheet`."""
+    return text[1:] if text and for_spreadsheet(text[1:]) == text else text

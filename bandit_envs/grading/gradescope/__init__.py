@@ -1,0 +1,1 @@
+"""What runs on Gradescope: two shell scripts, and the module that the second one starts."""

@@ -1,0 +1,208 @@
+"""A course system's own list of the class, filled in so that the system can import it again.
+
+Canvas and Blackboard export a gradebook, with a column for each assignment. Moodle gives a grading
+worksheet for one assignment.
+"""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bandit_envs.data.asking import Question
+from bandit_envs.data.tables.names import words
+from bandit_envs.grading.gradebook import Entry
+from bandit_envs.grading.sheets import Sheet
+from bandit_envs.text import for_spreadsheet
+
+UPLOAD = "upload.csv"
+
+#: Quiz 1 (77)
+_CANVAS_COLUMN = re.compile(r"(?P<title>.+) \(\d+\)", re.DOTALL)
+#: Quiz 1 [Total Pts: 10 Score] |77. A calculated column says "up to 10", and takes no grades.
+_BLACKBOARD_COLUMN = re.compile(r"(?P<title>.+) \[Total Pts: (?P<most>[\d.,]+)( Score)?\] *\|\d+")
+_NUMBER = re.compile(r"\d+([.,]\d+)?")
+#: The other columns by which a student may have named their file or folder.
+_OTHER_NAMES = ("SIS User ID", "SIS Login ID", "Student ID", "Full name", "Email address")
+
+
+@dataclass(frozen=True)
+class Student:
+    row: int
+    #: As in the names of the downloaded files.
+    id: str
+    name: str
+    #: The highest grade, as it is written.
+    most: str
+
+
+@dataclass(frozen=True)
+class Roster:
+    sheet: Sheet
+    students: list[Student]
+    column: int
+    feedback_column: int | None = None
+
+    def fill(
+        self, entries: Iterable[Entry], out_of: float, feedback_of: Callable[[Entry], str]
+    ) -> list[str]:
+        """Write the grades into the sheet, and return notes for the instructor."""
+        entries = list(entries)
+        matches = [self._student_of(entry) for entry in entries]
+        times, strangers, excused = Counter(matches), [], []
+        for entry, student in zip(entries, matches, strict=True):
+            if student is None or times[student] > 1:
+                strangers.append(entry.student + f" ({entry.id})" * (entry.id not in entry.student))
+            elif self.sheet.get(student.row, self.column).upper() == "EX":
+                excused.append(student.name)
+            else:
+                self._write(student, entry.points / out_of if out_of else 0, feedback_of(entry))
+        lists = {
+            "Handed in nothing, so left as they were": [
+                s.name for s in self.students if not times[s]
+            ],
+            f"Not on the roster, or there twice, so not in {UPLOAD}": strangers,
+            "Excused, so left as they were": excused,
+        }
+        filled = len(entries) - len(strangers) - len(excused)
+        heading = self.sheet.get(0, self.column)
+        return [
+            f"Filled in {filled:,} of {len(self.students):,} in the column {heading!r}.",
+            *(f"{title}: {'; '.join(names)}" for title, names in lists.items() if names),
+        ]
+
+    def _student_of(self, entry: Entry) -> Student | None:
+        """A download gives an id. Otherwise the work may be named by a login or a full name."""
+        if entry.id:
+            found = [each for each in self.students if each.id.casefold() == entry.id.casefold()]
+        else:
+            others = [n for n, heading in enumerate(self.sheet.row(0)) if heading in _OTHER_NAMES]
+            found = [
+                each
+                for each in self.students
+                if entry.student.casefold()
+                in (
+                    name.casefold()
+                    for name in (each.id, *(self.sheet.get(each.row, n) for n in others))
+                )
+            ]
+        return found[0] if len(found) == 1 else None
+
+    def _write(self, student: Student, part: float, feedback: str) -> None:
+        grade = f"{part * float(student.most.replace(',', '.')):.2f}"
+        self.sheet.set(
+            student.row, self.column, grade.replace(".", ",") if "," in student.most else grade
+        )
+        if self.feedback_column is not None and feedback:
+            as_html = "<br>".join(
+                map(html.escape, feedback.splitlines())
+            )  # as both systems show it
+            self.sheet.set(student.row, self.feedback_column, for_spreadsheet(as_html))
+
+
+def read_roster(path: Path, title: str, column: str | None) -> Roster:
+    """Read a roster, and find the assignment's column: the one given, or the one of its title."""
+    sheet = Sheet.read(path)
+    headings = sheet.row(0)
+    if {"Identifier", "Grade"} <= set(headings):
+        roster = _from_moodle(sheet)
+    elif {"ID", "Section"} <= set(headings) and headings[0] in ("Student", "LastName"):
+        roster = _from_canvas(sheet, path, title, column)
+    elif "Username" in headings:
+        roster = _from_blackboard(sheet, path, title, column)
+    else:
+        raise ValueError(
+            f"{path.name} is not a gradebook from Canvas or Blackboard, nor a grading worksheet "
+            "from Moodle. Download it with the system set to English, and keep its headings."
+        )
+    if not roster.students:
+        raise ValueError(f"{path.name} lists no student.")
+    if not all(_NUMBER.fullmatch(s.most) and s.most.strip("0.,") for s in roster.students):
+        raise ValueError(
+            f"{path.name} gives no maximum for {sheet.get(0, roster.column)!r}. Give the "
+            "assignment its points in the course system, and download the file again."
+        )
+    return roster
+
+
+def _from_moodle(sheet: Sheet) -> Roster:
+    students = [
+        Student(
+            row,
+            number[0],
+            _cell(sheet, row, "Full name") or number.string,
+            _cell(sheet, row, "Maximum Grade", "Maximum grade"),
+        )
+        for row in range(1, len(sheet.cells))
+        if (number := re.search(r"\d+$", _cell(sheet, row, "Identifier")))
+    ]
+    return Roster(sheet, students, sheet.row(0).index("Grade"), _place(sheet, "Feedback comments"))
+
+
+def _from_canvas(sheet: Sheet, path: Path, title: str, given: str | None) -> Roster:
+    rows = range(1, len(sheet.cells))
+    points = next((row for row in rows if "Points Possible" in sheet.get(row, 0)), len(sheet.cells))
+    most = sheet.row(points) if points in rows else []
+    column = _column(sheet, _CANVAS_COLUMN, path, title, given)
+    students = [
+        Student(row, _cell(sheet, row, "ID"), _name(sheet, row), "".join(most[column : column + 1]))
+        for row in rows
+        if _cell(sheet, row, "ID")
+    ]
+    return Roster(sheet, students, column)
+
+
+def _from_blackboard(sheet: Sheet, path: Path, title: str, given: str | None) -> Roster:
+    column = _column(sheet, _BLACKBOARD_COLUMN, path, title, given)
+    most = _BLACKBOARD_COLUMN.sub(r"\g<most>", sheet.get(0, column))
+    students = [
+        Student(row, username, _name(sheet, row) or username, most)
+        for row in range(1, len(sheet.cells))
+        if (username := _cell(sheet, row, "Username"))
+    ]
+    # The columns for comments, if any, follow the grades that they belong to.
+    following = sheet.row(0)[column + 1 : column + 5]
+    places = [n for n, each in enumerate(following, column + 1) if each.startswith("Feedback to ")]
+    return Roster(sheet, students, column, places[0] if places else None)
+
+
+def _column(
+    sheet: Sheet, pattern: re.Pattern[str], path: Path, title: str, given: str | None
+) -> int:
+    matches = {
+        n: found for n, each in enumerate(sheet.row(0)) if (found := pattern.fullmatch(each))
+    }
+    if not matches:
+        raise ValueError(
+            f"{path.name} has no column for an assignment with points. Make the assignment in the "
+            "course system, and download the file again."
+        )
+    wanted = words(title if given is None else given)
+    named = [
+        n for n, found in matches.items() if wanted in (words(found[0]), words(found["title"]))
+    ]
+    if len(named) == 1 or (len(matches) == 1 and given is None):
+        return (named or list(matches))[0]
+    raise Question(
+        f"{path.name}: which column is for this assignment? Pass --column:",
+        [{"column": matches[n][0]} for n in named or matches],
+    )
+
+
+def _name(sheet: Sheet, row: int) -> str:
+    parts = (
+        _cell(sheet, row, "Student", "LastName", "Last Name"),
+        _cell(sheet, row, "FirstName", "First Name"),
+    )
+    return ", ".join(filter(None, parts))
+
+
+def _place(sheet: Sheet, *headings: str) -> int | None:
+    return next((n for n, heading in enumerate(sheet.row(0)) if heading in headings), None)
+
+
+def _cell(sheet: Sheet, row: int, *headings: str) -> str:
+    column = _place(sheet, *headings)
+    return "" if column is None else sheet.get(row, column)

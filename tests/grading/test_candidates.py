@@ -1,0 +1,108 @@
+"""Which of the things that a student wrote is graded, and how much of it is run."""
+
+import json
+
+import pytest
+
+BAD = "class Agent:\n    def act(self, obs): return 0\n    def update(self, *step): pass\n"
+
+
+def notebook(*sources):
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    cells = [cell | {"source": source} for source in sources]
+    return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells})
+
+
+@pytest.fixture
+def needs_prior(good):
+    return good.replace("np.ones(", "PRIOR * np.ones(")
+
+
+@pytest.fixture
+def losers(course, graded):
+    """The feedback of those who lose points, for work that is given as a list of cells."""
+
+    def grade(work, as_notebooks):
+        files = {f"{name}.ipynb": notebook(*cells) for name, cells in work.items()}
+        files = files if as_notebooks else {f"{n}.py": "\n".join(c) for n, c in work.items()}
+        grades = graded(*course(files))
+        assert len(grades) == len(work)
+        return {name: each.tasks[0].feedback for name, each in grades.items() if each.points < 3}
+
+    return grade
+
+
+@pytest.mark.parametrize("as_notebooks", [True, False])
+def test_only_what_the_class_needs_is_run(as_notebooks, losers, good, needs_prior):
+    helper = good.replace("np.random.beta(*self.counts)", "draw(self.counts)")
+    plots = good.replace("    def act", "    def show(self): absent.plot()\n    def act")
+    hinted = good.replace("def act(self, obs)", "def act(self, obs: Array) -> Undefined")
+    work = {
+        "scratch": ["from google.colab import drive", good, "while True: print(Agent)", "input()"],
+        "magic": ["%%bash\nls -l", "files = !ls\nnp.argmax?", "%%time" + good, "def broken(:"],
+        "helper_later": [helper, "def draw(counts):\n    return np.random.beta(*counts)"],
+        "method_later": [
+            good.replace("def act", "def choose"),
+            "def act(self, obs):\n    return self.choose(obs)\nsetattr(Agent, 'act', act)",
+        ],
+        "settings": ["CONFIG = {}\nCONFIG['a'] = 1\nPRIOR = CONFIG['a']", needs_prior],
+        "set_by_a_call": ["def set_up():\n    global PRIOR\n    PRIOR = 1\nset_up()", needs_prior],
+        "set_later": [needs_prior.replace("PRIOR", "self.prior"), "Good.prior = 1"],
+        "long_line": ["!pip install a \\\n  b\nPRIOR = 1", needs_prior],
+        "missing_library": ["import absent", plots],
+        "hints": ["from absent import Array", hinted],
+        "local_name": ["while True: reward = 1", good],
+        "broken_neighbour": ["class Other:\n    def act(self:\n        pass", good, "def f():"],
+        "empty_neighbour": ['"""A\nlong text."""\nclass Other:\n    def act(self):', good],
+    }
+    assert losers(work, as_notebooks) == {}
+
+
+def test_scripts_that_were_exported_from_notebooks(course, graded, good):
+    files = {
+        "renamed.py": notebook("%pip list", good),
+        "timed.py": f"get_ipython().run_cell_magic('time', '', {good!r})",
+        "colab.py": "# %%time" + good.replace("\n", "\n# ") + "\n",
+    }
+    assert [each.points for each in graded(*course(files)).values()] == [3, 3, 3]
+
+
+@pytest.mark.parametrize("as_notebooks", [True, False])
+def test_every_version_is_a_candidate(as_notebooks, losers, good, needs_prior):
+    helper = good.replace("np.random.beta(*self.counts)", "draw(self.counts)")
+    work = {
+        "mended": [BAD, "Agent().act(1 / 0)", good],
+        "varied": [good, BAD],
+        "raced": [good, "from bandit_agents import UCB1 as Agent"],
+        "unfinished": [good, "class Agent:\n  def act(:"],
+        "changed": [good, "Agent.act = lambda self, obs: 0"],
+        "swept": ["PRIOR = 1", needs_prior, "for PRIOR in [-1]:\n    pass", "PRIOR = -1"],
+        "set_and_changed": ["PRIOR = -1", needs_prior, "PRIOR = 1", "PRIOR = -2"],
+        "helper_varied": [
+            "draw = lambda c: np.random.beta(*c)",
+            helper,
+            "def draw(c): return c[0]",
+        ],
+        "extended": [good, "class Agent(Agent):\n    def act(self, obs): return 0"],
+    }
+    assert list(losers(work, as_notebooks)) == ["extended"]
+
+
+def test_the_feedback_names_the_version(course, graded, good, needs_prior):
+    files = {
+        "best.ipynb": notebook("x = 1", good, BAD),
+        "draft/hw.py": BAD,
+        "draft/old.py": good,
+        "crash.ipynb": notebook("x = 1", BAD.replace("return 0", "return 1 / 0")),
+        "needed.ipynb": notebook("PRIOR = open('absent.txt')", needs_prior),
+        "two.py": BAD + "class Agent:\n  def act(:",
+        "damaged.ipynb": "{",
+    }
+    feedback = {name: each.tasks[0].feedback for name, each in graded(*course(files)).items()}
+    assert feedback["best"].startswith("Graded best.ipynb, code cell 2, line 11. Mean regret")
+    assert feedback["draft"].startswith("Graded old.py, line 11.")
+    assert "crash.ipynb, code cell 2, line 2: def act(self, obs): return 1 / 0" in feedback["crash"]
+    assert "the statement that sets PRIOR raised FileNotFoundError" in feedback["needed"]
+    assert feedback["two"].startswith("Graded two.py, line 1. Mean regret")
+    assert "Also tried two.py, line 4. two.py: loading it raised SyntaxError" in feedback["two"]
+    assert "cannot be read as a notebook" in feedback["damaged"]
