@@ -65,9 +65,9 @@ def grade(
     submissions = _submissions(paths, out, is_one_student=bool(gradescope))
     is_own_work = len(submissions) == 1 and paths[0].is_file() and not submissions[0].id
     folder, outputs = None, [gradescope]
-    if out or roster or not is_own_work:
+    if out or roster or not (is_own_work or gradescope):
         folder = ResultsFolder(
-            out or output.unused_path("grades"), assignment, update, after_deadline
+            out or output.unused_path("grades"), assignment, class_list, update, after_deadline
         )
         outputs += [*folder.outputs(submissions), roster and folder.path / UPLOAD]
     inputs = [*files_of(assignment), *_submitted_files(paths, submissions), *filter(None, [roster])]
@@ -102,7 +102,7 @@ def grade(
         grading.grade(
             assignment, submissions, seed=seed, jobs=jobs, on_grade=on_grade, on_task=on_task
         )
-        notes = folder.finish(class_list) if folder else []
+        notes = folder.finish() if folder else []
     finally:
         if folder and grades:
             _print_grades(assignment, grades)

@@ -8,16 +8,11 @@ import site
 import sys
 from collections.abc import Iterator
 from importlib.machinery import PathFinder
-from itertools import zip_longest
 from pathlib import Path
 
 from bandit_envs.grading.coursework.loading import Code
-from bandit_envs.grading.coursework.statements import Statement
-from bandit_envs.grading.coursework.versions import versions_of
+from bandit_envs.grading.coursework.versions import MOST_VERSIONS, Kind, Version, versions_of
 from bandit_envs.grading.rules import Rules
-
-#: At most this many versions of a class are tried on a task.
-MOST_CANDIDATES = 12
 
 _INSTALLED = [*site.getsitepackages(), site.getusersitepackages()]
 
@@ -99,28 +94,23 @@ class Work:
             except Unreadable as fault:
                 self._faults.append(str(fault))
 
-    def candidates(self, rules: Rules) -> dict[str, Code]:
-        """What to try for a task, the likeliest answer first, under the words for where it is."""
-        name, files = (
-            rules.class_name,
-            sorted(self._files, key=lambda c: (len(c.path.parts), c.path)),
-        )
-        files = [
-            code for code in files if rules.file and _is_called(code.path, rules.file)
-        ] or files
-        kinds: list[list[list[tuple[str, Code]]]] = [[], [], [], []]
+    def candidates(self, rules: Rules) -> list[tuple[str, Code]]:
+        """What to try for a task, the likeliest answer first, with the words for where it is."""
+        name = rules.class_name
+        files = sorted(self._files, key=lambda code: (len(code.path.parts), code.path))
+        named = [code for code in files if rules.file and _is_called(code.path, rules.file)]
+        files, found = named or files, []
         for code in files:
-            if not (len(files) == 1 or any(name in cell for cell in code.cells)):
-                continue
-            statements = code.statements()
-            stars = [place for place, each in enumerate(statements) if "*" in each.binds][-1:]
-            versions = versions_of(name, statements)
-            for kind, places in zip(
-                kinds, [*versions, [] if any(versions) else stars], strict=True
-            ):
-                kind.append([(_where(code, statements[p]), code._replace(until=p)) for p in places])
-        in_turn = (each for kind in kinds for turn in zip_longest(*kind) for each in turn if each)
-        return dict(list(in_turn)[:MOST_CANDIDATES])
+            if len(files) == 1 or any(name in cell for cell in code.cells):
+                distinct: dict[tuple[int, ...], Version] = {}
+                for version in versions_of(name, code.statements()):
+                    distinct.setdefault(version.places, version)
+                found += [(each, turn, code) for turn, each in enumerate(distinct.values())]
+        found.sort(key=lambda each: (each[0].kind, each[1]))  # so that the files take turns
+        return [
+            (_where(code, version), code._replace(places=version.places))
+            for version, _, code in found[:MOST_VERSIONS]
+        ]
 
     def lack_of(self, rules: Rules) -> str:
         """The feedback where there is no candidate."""
@@ -131,10 +121,12 @@ class Work:
         return "\n".join([*self._faults, lack])
 
 
-def _where(code: Code, statement: Statement) -> str:
+def _where(code: Code, version: Version) -> str:
     """Such as ``src/agents.py, line 7`` or ``hw.ipynb, code cell 2, line 1``."""
+    statement = version.made_by
     cell = statement.file.removeprefix(str(code.path)).removeprefix(code.path.name)
-    return f"{code.path.relative_to(code.root).as_posix()}{cell}, line {statement.line}"
+    where = f"{code.path.relative_to(code.root).as_posix()}{cell}, line {statement.line}"
+    return f"{where}, with the whole file" if version.kind == Kind.WHOLE_FILE else where
 
 
 def _is_called(path: Path, expected: str) -> bool:

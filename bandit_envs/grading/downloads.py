@@ -67,15 +67,15 @@ def from_download(uploads: Iterable[Upload]) -> tuple[list[Submission], list[Upl
 def _canvas_reader(names: list[str]) -> Callable[[str], re.Match[str] | None]:
     """Return a function that splits a name from Canvas, given all the names of the download.
 
-    Of three numbers in a row, the first is a group's if the name says so, or if it is shorter
-    than any of the download's plain ids. Otherwise the third is part of the file's name.
+    Of three numbers in a row, the first is a group's if the name says so, or if it has under four
+    digits and is shorter than all plain ids. Otherwise the third is part of the file's name.
     """
     plain = [
         found
         for name in names
         if (found := _CANVAS.fullmatch(name)) and not _CANVAS_TEAM.fullmatch(name)
     ]
-    shortest = min((len(found["id"]) for found in plain), default=4)
+    shortest = min([4, *(len(found["id"]) for found in plain)])
 
     def read(name: str) -> re.Match[str] | None:
         team = _CANVAS_TEAM.fullmatch(name)

@@ -1,6 +1,6 @@
 """``gradebook.csv``: a row for each student, and a column for each task."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +15,26 @@ GRADEBOOK = "gradebook.csv"
 class Entry(NamedTuple):
     student: str
     id: str
-    points: float
+    total: float
+    out_of: float
+    #: Whether the total is still the sum of the tasks' points.
+    adds_up: bool
+
+
+def plain_id(text: str) -> str:
+    """An id without what a spreadsheet drops from it, which is any zeros in front of a number."""
+    return text.lstrip("0") or text if text.isdecimal() else text.casefold()
 
 
 class Gradebook:
-    def __init__(self, assignment: Assignment, earlier: Path | None = None) -> None:
-        """Start a new gradebook, or go on with an earlier one. What was typed into that stays."""
+    def __init__(
+        self, assignment: Assignment, earlier: Path | None, id_of: Callable[[str, str], str]
+    ) -> None:
+        """Start a new gradebook, or go on with an earlier one. What was typed into that stays.
+
+        ``id_of`` gives the course system's id for a student's name and id, or "" if it is unknown.
+        """
+        self._id_of = id_of
         tasks = [for_spreadsheet(task.rules.name) for task in assignment.tasks]
         headings = ["student", "id", "late", *tasks, "total", "out of"]
         self._assignment, self.sheet = assignment, Sheet.read(earlier) if earlier else Sheet([], [])
@@ -38,19 +52,20 @@ class Gradebook:
                 )
             self._columns.append(places[0])
         self._names = [self._name_in(row) for row in range(1, len(self.sheet.cells))]
-        self._earlier_names = set(self._names)
-        list(self.entries())  # a total that cannot be read should stop us now, and not at the end
+        self._earlier_ids = {name: id_of(*name) for name in self._names}
+        list(self.entries())  # a number that cannot be read should stop us now, and not at the end
 
     def enter(self, grade: Grade) -> float | None:
         """Write a student's row. If they had one, return the total that it held."""
         name, earlier = (grade.student.strip(), grade.id), None
+        own_id = self._id_of(*name)
         rows = [row for row, each in enumerate(self._names, 1) if each == name] or [
             row  # the name may have changed since the earlier grading, but the id has not
             for row, each in enumerate(self._names, 1)
-            if grade.id and each[1] == grade.id and each in self._earlier_names
+            if own_id and self._earlier_ids.get(each) == own_id
         ]
         if rows:
-            row, earlier = rows[0], self._points_in(rows[0])
+            row, earlier = rows[0], self._number(rows[0], self._columns[-2])
         else:
             row = 1 + sum(each < name for each in self._names)
             self.sheet.insert(row, [""] * len(self.sheet.cells[0]))
@@ -66,21 +81,21 @@ class Gradebook:
 
     def entries(self) -> Iterator[Entry]:
         for row, name in enumerate(self._names, 1):
-            if any(name) and (points := self._points_in(row)) is not None:
-                yield Entry(*name, points)
+            *tasks, total, out_of = (self._number(row, column) for column in self._columns[3:])
+            if any(name) and total is not None:
+                adds_up = abs(sum(filter(None, tasks)) - total) < 0.01
+                yield Entry(*name, total, out_of or self._assignment.points, adds_up)
 
     def _name_in(self, row: int) -> tuple[str, str]:
         student, own_id = (self.sheet.get(row, column) for column in self._columns[:2])
         return _as_typed(student), _as_typed(own_id)
 
-    def _points_in(self, row: int) -> float | None:
-        text = self.sheet.get(row, self._columns[-2])
+    def _number(self, row: int, column: int) -> float | None:
+        text = self.sheet.get(row, column)
         try:
             return float(text.replace(",", ".")) if text else None
         except ValueError:
-            raise ValueError(
-                f"{GRADEBOOK}, row {row + 1}: the total {text!r} is no number."
-            ) from None
+            raise ValueError(f"{GRADEBOOK}, row {row + 1}: {text!r} is no number.") from None
 
 
 def _as_typed(text: str) -> str:

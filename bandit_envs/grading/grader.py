@@ -130,7 +130,7 @@ def _with_share(supervision: Supervision, tasks_left: int) -> Supervision:
 def _grade_task(work: Work, judge: Judge, supervision: Supervision) -> TaskGrade:
     """Grade the versions of the class until one passes, and keep the best."""
     rules, results = judge.task.rules, list[TaskGrade]()
-    for place, code in work.candidates(rules).items():
+    for place, code in work.candidates(rules):
         try:
             result = _grade_file(code, judge, supervision)
         except SubmissionFailed as failure:

@@ -170,11 +170,14 @@ class SubmissionProcess:
             what = "It used up this task's share of the time limit for the whole submission"
         else:
             return None
+        suspect = "a step that goes over the whole history"
+        if not self._choices:
+            suspect = "an experiment that sets a name which the class uses"
         return SubmissionFailed(
             "timeout",
             f"{what}. It had made {self._choices:,} of its {choices:,} choices "
             f"({self._choices / choices:.0%}), in {len(setting.seeds):,} runs of {setting.steps:,} "
-            "steps. Look for an endless loop, or for a step that goes over the whole history.",
+            f"steps. Look for an endless loop, or for {suspect}.",
         )
 
     def _family(self) -> list[psutil.Process]:

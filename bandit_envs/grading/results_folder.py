@@ -5,26 +5,35 @@ from pathlib import Path
 
 from bandit_envs.grading import reports
 from bandit_envs.grading.assignment import Assignment
-from bandit_envs.grading.gradebook import GRADEBOOK, Entry, Gradebook
+from bandit_envs.grading.gradebook import GRADEBOOK, Entry, Gradebook, plain_id
 from bandit_envs.grading.grades import Grade
 from bandit_envs.grading.rosters import UPLOAD, Roster
+
+_UNFINISHED = "unfinished"
 
 
 class ResultsFolder:
     def __init__(
-        self, path: Path, assignment: Assignment, update: bool, after_deadline: bool
+        self,
+        path: Path,
+        assignment: Assignment,
+        roster: Roster | None,
+        update: bool,
+        after_deadline: bool,
     ) -> None:
+        self._roster, self._updates = roster, update
         self.path, self._assignment, self._after_deadline = path, assignment, after_deadline
         book = path / GRADEBOOK
-        if update and _spare(book).exists():
-            raise ValueError(
-                f"{_spare(book)} has newer grades than {GRADEBOOK}, which was open when they came. "
-                f"Rename it to {GRADEBOOK}, or delete it."
-            )
-        self._book = Gradebook(assignment, book if update else None)
+        for newer in (_spare(book), path / _UNFINISHED / GRADEBOOK):
+            if update and newer.exists():
+                raise ValueError(
+                    f"{newer} has newer grades than {book}. Put it in its place, or delete it."
+                )
+        self._book = Gradebook(assignment, book if update else None, self._id_of)
         #: Where grades go as they come. Results that are being replaced stay whole until the end.
-        self.current = path / "unfinished" if book.exists() and not update else path
+        self.current = path / _UNFINISHED if book.exists() and not update else path
         self._grades: list[Grade] = []
+        self._newcomers: list[str] = []
         self._spares: set[Path] = set()
 
     def outputs(self, students: Iterable[reports.Named]) -> list[Path]:
@@ -37,11 +46,13 @@ class ResultsFolder:
         """Save a grade. If it replaces an earlier one, return that."""
         self._grades.append(grade)
         earlier = self._book.enter(grade)
+        if self._updates and earlier is None:
+            self._newcomers.append(grade.student)
         self._save(self.current / GRADEBOOK, self._book.sheet.to_bytes())
         reports.write_student(self.current, self._assignment, grade, self._after_deadline)
         return earlier
 
-    def finish(self, roster: Roster | None) -> list[str]:
+    def finish(self) -> list[str]:
         """Put the results in the place of any earlier ones, and return notes for the instructor."""
         if self.current != self.path:
             for grade in self._grades:
@@ -49,8 +60,10 @@ class ResultsFolder:
             self._save(self.path / GRADEBOOK, self._book.sheet.to_bytes())
             self._remove_unfinished()
         notes, upload = [], self.path / UPLOAD
-        if roster:
-            notes = roster.fill(self._book.entries(), self._assignment.points, self._feedback_of)
+        if self._newcomers:
+            notes.append(f"Added as new students: {'; '.join(self._newcomers)}")
+        if roster := self._roster:
+            notes += roster.fill(self._book.entries(), self._assignment.title, self._feedback_of)
             notes.append(
                 f"Import {self._save(upload, roster.sheet.to_bytes())} into the course system."
             )
@@ -77,6 +90,10 @@ class ResultsFolder:
             self._spares.remove(path)
             _spare(path).unlink(missing_ok=True)
         return path
+
+    def _id_of(self, name: str, own_id: str) -> str:
+        student = self._roster and self._roster.find(name, own_id)
+        return plain_id(student.id if student else own_id)
 
     def _feedback_of(self, entry: Entry) -> str:
         path = reports.paths_of(entry, self.path)[0]

@@ -6,14 +6,14 @@ worksheet for one assignment.
 
 import html
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from bandit_envs.data.asking import Question
 from bandit_envs.data.tables.names import words
-from bandit_envs.grading.gradebook import Entry
+from bandit_envs.grading.gradebook import Entry, plain_id
 from bandit_envs.grading.sheets import Sheet
 from bandit_envs.text import for_spreadsheet
 
@@ -22,7 +22,7 @@ UPLOAD = "upload.csv"
 #: Quiz 1 (77)
 _CANVAS_COLUMN = re.compile(r"(?P<title>.+) \(\d+\)", re.DOTALL)
 #: Quiz 1 [Total Pts: 10 Score] |77. A calculated column says "up to 10", and takes no grades.
-_BLACKBOARD_COLUMN = re.compile(r"(?P<title>.+) \[Total Pts: (?P<most>[\d.,]+)( Score)?\] *\|\d+")
+_BLACKBOARD_COLUMN = re.compile(r"(?P<title>.+) \[Total Pts: (?P<most>\d[^]]*?)( Score)?\] *\|\d+")
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 #: The other columns by which a student may have named their file or folder.
 _OTHER_NAMES = ("SIS User ID", "SIS Login ID", "Student ID", "Full name", "Email address")
@@ -46,60 +46,66 @@ class Roster:
     feedback_column: int | None = None
 
     def fill(
-        self, entries: Iterable[Entry], out_of: float, feedback_of: Callable[[Entry], str]
+        self, entries: Iterable[Entry], title: str, feedback_of: Callable[[Entry], str]
     ) -> list[str]:
         """Write the grades into the sheet, and return notes for the instructor."""
-        entries = list(entries)
-        matches = [self._student_of(entry) for entry in entries]
-        times, strangers, excused = Counter(matches), [], []
-        for entry, student in zip(entries, matches, strict=True):
-            if student is None or times[student] > 1:
-                strangers.append(entry.student + f" ({entry.id})" * (entry.id not in entry.student))
-            elif self.sheet.get(student.row, self.column).upper() == "EX":
-                excused.append(student.name)
+        entries_of = defaultdict(list)
+        for entry in entries:
+            entries_of[self.find(entry.student, entry.id)].append(entry)
+        notes, filled = defaultdict(list), 0
+        for student in self.students:
+            own, earlier = entries_of[student], self.sheet.get(student.row, self.column)
+            if not own:
+                notes["Handed in nothing, so left as they were"].append(student.name)
+            elif len(own) > 1:
+                notes["In the gradebook twice, so left as they were"].append(student.name)
+            elif earlier.upper() == "EX":
+                notes["Excused, so left as they were"].append(student.name)
             else:
-                self._write(student, entry.points / out_of if out_of else 0, feedback_of(entry))
-        lists = {
-            "Handed in nothing, so left as they were": [
-                s.name for s in self.students if not times[s]
-            ],
-            f"Not on the roster, or there twice, so not in {UPLOAD}": strangers,
-            "Excused, so left as they were": excused,
-        }
-        filled = len(entries) - len(strangers) - len(excused)
+                self._write_grade(student, own[0])
+                self._write_feedback(student, title, feedback_of(own[0]))
+                filled += 1
+                if _NUMBER.fullmatch(earlier) and earlier != self.sheet.get(
+                    student.row, self.column
+                ):
+                    notes["Had another grade, which is replaced"].append(student.name)
+                if not own[0].adds_up:
+                    notes["Got their total, which is not the sum of their tasks"].append(
+                        student.name
+                    )
+        for entry in entries_of[None]:
+            name = entry.student + f" ({entry.id})" * (entry.id not in entry.student)
+            notes[f"Not on the roster, so not in {UPLOAD}"].append(name)
         heading = self.sheet.get(0, self.column)
         return [
             f"Filled in {filled:,} of {len(self.students):,} in the column {heading!r}.",
-            *(f"{title}: {'; '.join(names)}" for title, names in lists.items() if names),
+            *(f"{note}: {'; '.join(names)}" for note, names in notes.items()),
         ]
 
-    def _student_of(self, entry: Entry) -> Student | None:
+    def find(self, name: str, own_id: str) -> Student | None:
         """A download gives an id. Otherwise the work may be named by a login or a full name."""
-        if entry.id:
-            found = [each for each in self.students if each.id.casefold() == entry.id.casefold()]
-        else:
-            others = [n for n, heading in enumerate(self.sheet.row(0)) if heading in _OTHER_NAMES]
-            found = [
-                each
-                for each in self.students
-                if entry.student.casefold()
-                in (
-                    name.casefold()
-                    for name in (each.id, *(self.sheet.get(each.row, n) for n in others))
-                )
-            ]
+        others = [n for n, heading in enumerate(self.sheet.row(0)) if heading in _OTHER_NAMES]
+        wanted, found = plain_id(own_id or name), []
+        for student in self.students:
+            names = [] if own_id else [self.sheet.get(student.row, column) for column in others]
+            if wanted in map(plain_id, [student.id, *names]):
+                found.append(student)
         return found[0] if len(found) == 1 else None
 
-    def _write(self, student: Student, part: float, feedback: str) -> None:
+    def _write_grade(self, student: Student, entry: Entry) -> None:
+        part = entry.total / entry.out_of if entry.out_of else 0
         grade = f"{part * float(student.most.replace(',', '.')):.2f}"
         self.sheet.set(
             student.row, self.column, grade.replace(".", ",") if "," in student.most else grade
         )
+
+    def _write_feedback(self, student: Student, title: str, feedback: str) -> None:
+        """Both systems show it as HTML. A comment that someone else wrote stays above it."""
         if self.feedback_column is not None and feedback:
-            as_html = "<br>".join(
-                map(html.escape, feedback.splitlines())
-            )  # as both systems show it
-            self.sheet.set(student.row, self.feedback_column, for_spreadsheet(as_html))
+            earlier = self.sheet.get(student.row, self.feedback_column)
+            comment = earlier.partition(f"{html.escape(title)}<br")[0].removesuffix("<br>")
+            lines = [*filter(None, [comment]), *map(html.escape, feedback.splitlines())]
+            self.sheet.set(student.row, self.feedback_column, for_spreadsheet("<br>".join(lines)))
 
 
 def read_roster(path: Path, title: str, column: str | None) -> Roster:
@@ -122,7 +128,8 @@ def read_roster(path: Path, title: str, column: str | None) -> Roster:
     if not all(_NUMBER.fullmatch(s.most) and s.most.strip("0.,") for s in roster.students):
         raise ValueError(
             f"{path.name} gives no maximum for {sheet.get(0, roster.column)!r}. Give the "
-            "assignment its points in the course system, and download the file again."
+            "assignment its points in the course system, show it as a score, and download the "
+            "file again."
         )
     return roster
 
@@ -183,12 +190,19 @@ def _column(
     named = [
         n for n, found in matches.items() if wanted in (words(found[0]), words(found["title"]))
     ]
-    if len(named) == 1 or (len(matches) == 1 and given is None):
-        return (named or list(matches))[0]
+    if len(named) == 1:
+        return named[0]
+    if len(matches) == 1 and given is None and not _holds_grades(sheet, only := min(matches)):
+        return only
     raise Question(
         f"{path.name}: which column is for this assignment? Pass --column:",
         [{"column": matches[n][0]} for n in named or matches],
     )
+
+
+def _holds_grades(sheet: Sheet, column: int) -> bool:
+    rows = (row for row in range(len(sheet.cells)) if "Points Possible" not in sheet.get(row, 0))
+    return any(_NUMBER.fullmatch(sheet.get(row, column)) for row in rows)
 
 
 def _name(sheet: Sheet, row: int) -> str:

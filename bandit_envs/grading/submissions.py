@@ -57,6 +57,12 @@ def one_submission(path: Path) -> Submission:
 
 def _contents(path: Path, ignore: list[Path], is_alone: bool) -> list[tuple[Path, Upload]]:
     """Each file under a path, with the folder to which its name is relative."""
+    if student_folder := _moodle_folder(path):
+        files = uploads.in_folder(student_folder)
+        return [
+            (student_folder.parent, replace(each, name=student_folder.name / each.name))
+            for each in files
+        ]
     if path.is_dir():
         inside = [
             each.relative_to(path.resolve())
@@ -78,6 +84,12 @@ def _contents(path: Path, ignore: list[Path], is_alone: bool) -> list[tuple[Path
         if not _use_each_other(files):
             return [(path, upload) for upload in files]
     return [(path.parent, itself)]
+
+
+def _moodle_folder(path: Path) -> Path | None:
+    """One student's folder from Moodle, if the path is that or a file in it."""
+    folder = path if path.is_dir() else path.parent
+    return folder if "_assignsubmission_" in folder.name else None
 
 
 def _one_level_down(files: list[Upload]) -> list[Upload]:

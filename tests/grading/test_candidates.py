@@ -53,6 +53,25 @@ def test_only_what_the_class_needs_is_run(as_notebooks, losers, good, needs_prio
         "hints": ["from absent import Array", hinted],
         "local_name": ["while True: reward = 1", good],
         "broken_neighbour": ["class Other:\n    def act(self:\n        pass", good, "def f():"],
+        "indented_neighbour": [good.replace("Agent = Good", " class Other: pass"), "Agent = Good"],
+        "stray_indent": [good.replace("as np\n", "as np\n import math\n")],
+        "modulo": ["%pip list\n" + good.replace(".argmax()", ".argmax(\n) + (0\n% 2)")],
+        "old_name": ["while True: PRIOR = 2", "PRIOR = 1", needs_prior],
+        "plots_later": [plots, "def run():\n    while True: pass\nabsent = run()"],
+        "added_by_a_decorator": [
+            "add_to = lambda cls: lambda method: setattr(cls, method.__name__, method)",
+            good.replace("def act", "def choose"),
+            "@add_to(Agent)\ndef act(self, obs):\n    return self.choose(obs)",
+            "while True: pass",
+        ],
+        "filled_by_a_call": [
+            "TABLE = []\ndef fill(table): table.append(1)\nfill(TABLE)",
+            needs_prior.replace("PRIOR", "TABLE[0]"),
+        ],
+        "one_line": [
+            good.replace("def act", "def a").replace("def update", "def b"),
+            "Agent.act = Agent.a; Agent.update = Agent.b",
+        ],
         "empty_neighbour": ['"""A\nlong text."""\nclass Other:\n    def act(self):', good],
     }
     assert losers(work, as_notebooks) == {}
@@ -77,6 +96,8 @@ def test_every_version_is_a_candidate(as_notebooks, losers, good, needs_prior):
         "unfinished": [good, "class Agent:\n  def act(:"],
         "changed": [good, "Agent.act = lambda self, obs: 0"],
         "swept": ["PRIOR = 1", needs_prior, "for PRIOR in [-1]:\n    pass", "PRIOR = -1"],
+        "swept_on_the_class": [good, "for act in [0]:\n    Agent.act = act"],
+        "swept_between": [BAD, "while True: Agent.c = 1", good],
         "set_and_changed": ["PRIOR = -1", needs_prior, "PRIOR = 1", "PRIOR = -2"],
         "helper_varied": [
             "draw = lambda c: np.random.beta(*c)",

@@ -120,12 +120,20 @@ def test_canvas(course, command, good, needs_prior, tmp_path):
             ["lab_10 1001", "lab_11 1002"],
         ),
         (["doe_1001_5001_20261234_a.py", "roe_1002_5002_a.py"], ["doe 1001", "roe 1002"]),
+        (["doe_98765_5001_2026_a.py", "roe_100002_5002_a.py"], ["doe 98765", "roe 100002"]),
         (["doe_101_5001_20261234_a.py", "doe_101_5002_b.py"], ["doe 101"]),
     ],
 )
 def test_names_from_canvas(course, names, students):
     found = find_submissions([course(dict.fromkeys(names, ""))[1]])
     assert sorted(f"{each.student} {each.id}" for each in found) == sorted(students)
+
+
+@pytest.mark.parametrize("inside", ["", "agents.py"])
+def test_one_students_folder_from_moodle(course, inside):
+    folder = course({"Jane Doe_2001_assignsubmission_file/agents.py": ""})[1]
+    (found,) = find_submissions([folder / "Jane Doe_2001_assignsubmission_file" / inside])
+    assert (found.student, found.id, str(found.files[0].name)) == ("Jane Doe", "2001", "agents.py")
 
 
 @pytest.mark.parametrize(

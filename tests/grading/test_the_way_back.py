@@ -30,7 +30,7 @@ ROSTERS = {
     ),
     "Blackboard": (
         '"Last Name"\t"First Name"\t"Username"\t"Total [Total Pts: up to 9 Score] |1"\t'
-        '"HW [Total Pts: 6 Score] |77"\t"Grading Notes"\t"Notes Format"\t"Feedback to Learner"\n'
+        '"Quiz [Total Pts: 6 Score] |77"\t"Grading Notes"\t"Notes Format"\t"Feedback to Learner"\n'
         '"Müller"\t"Ann"\t"1001"\t""\t"{4.00}"\t""\t""\t"{FEEDBACK}"\n"Two"\t"Bo"\t"bo"\t""\t""\t""\t""\t""\n'
     ),
 }
@@ -47,12 +47,12 @@ def save(assignment, tmp_path):
     """Saves grades of (student, id, points), and returns the folder's notes."""
 
     def run(*rows, roster=None, column=None, update=False):
-        folder = ResultsFolder(tmp_path / "out", assignment, update, after_deadline=False)
+        class_list = roster and read_roster(roster, assignment.title, column)
+        folder = ResultsFolder(tmp_path / "out", assignment, class_list, update, False)
         for student, own_id, points in rows:
             task = TaskGrade(assignment.tasks[0].rules, points / 3, "a <b>")
             folder.add(Grade(student, (task,), own_id))
-        class_list = roster and read_roster(roster, assignment.title, column)
-        return "\n".join(folder.finish(class_list) + folder.warnings())
+        return "\n".join(folder.finish() + folder.warnings())
 
     return run
 
@@ -95,6 +95,8 @@ def test_the_column_is_asked_for_if_no_title_matches(tmp_path):
         ("Student,ID,Section,Current Score\nAnn,1,A,\n", "no column for an assignment"),
         ("Student,ID,Section,Quiz (7)\nPoints Possible,,,0.00\nAnn,1,A,\n", "no maximum"),
         ("Identifier,Grade,Scale\nParticipant 7,,Good\n", "no maximum"),
+        ("Username,Essay [Total Pts: 9] |1,Quiz [Total Pts: 9 Letter] |2\nann,8,\n", "as a score"),
+        ("Username,Essay [Total Pts: 9 Score] |1\nann,8\n", "which column"),
         ("PK\x03\x04", "not a CSV file"),
     ],
 )
@@ -122,6 +124,37 @@ def test_regrading_keeps_the_others_and_what_was_typed_in(save, tmp_path):
     assert [row["Grade"] for row in upload] == ["83.33", "50.00"]
     assert "=ann: 3 of 3" in upload[0]["Feedback comments"]
     assert "out of date" in save(("dee", "", 2), update=True)
+
+
+def test_an_update_finds_the_students_row_and_its_scale(save, tmp_path):
+    save(("ann", "01001", 2), ("bo", "1002", 0))
+    book = tmp_path / "out/gradebook.csv"
+    book.write_text(book.read_text("utf-8").replace("01001,,2,2,3", "1001,,1,2,4"), "utf-8")
+    text = blank_and_filled(ROSTERS["Canvas"])[0].replace(",1001,", ",01001,")
+    (roster := tmp_path / "roster.csv").write_text(text, "utf-8")
+    notes = save(("BO", "", 3), ("cy", "", 3), update=True, roster=roster)
+    upload = list(csv.DictReader((tmp_path / "out/upload.csv").open(encoding="utf-8")))
+    assert [row["Quiz (77)"] for row in upload[2:]] == ["10.00", "20.00"]
+    assert "Added as new students: cy\n" in notes
+    assert "not the sum of their tasks: Müller, Ann\n" in notes
+    assert "Had another grade, which is replaced: Two, Bo\n" in notes
+
+
+def test_someone_elses_comment_stays_and_ours_is_replaced(save, tmp_path):
+    (roster := tmp_path / "roster.csv").write_text(blank_and_filled(ROSTERS["Moodle"])[0], "utf-8")
+    save(("bo", "1002", 1), roster=roster)
+    save(("bo", "1002", 2), roster=(tmp_path / "out/upload.csv").replace(roster), update=True)
+    upload = list(csv.DictReader((tmp_path / "out/upload.csv").open(encoding="utf-8")))
+    assert upload[1]["Feedback comments"] == "Keep\nthis<br>" + FEEDBACK.replace("ann", "bo")
+
+
+def test_an_update_does_not_pass_over_an_unfinished_overwrite(save, assignment, tmp_path):
+    save(("ann", "", 3))
+    ResultsFolder(tmp_path / "out", assignment, None, False, False).add(
+        Grade("ann", (TaskGrade(assignment.tasks[0].rules, 0, ""),))
+    )
+    with pytest.raises(ValueError, match=r"unfinished.* has newer grades"):
+        save(("bo", "", 3), update=True)
 
 
 def test_another_assignments_gradebook_is_not_updated(save, tmp_path):

@@ -10,16 +10,15 @@ from typing import Any, NamedTuple
 from bandit_agents.errors import AgentError, explained
 from bandit_envs.grading.coursework.imports import new_module
 from bandit_envs.grading.coursework.statements import Statement, statements_of
-from bandit_envs.grading.coursework.versions import needed_for
 
 
 class Code(NamedTuple):
-    """A file of a submission, as it stands after one of its statements."""
+    """A file of a submission, and which of its statements to run."""
 
     root: Path  # the student's folder
     path: Path
     cells: Sequence[str]  # a script is one cell
-    until: int = -1  # the place of that statement
+    places: Sequence[int] = ()
 
     def statements(self) -> list[Statement]:
         if self.path.suffix.lower() != ".ipynb" and len(self.cells) == 1:
@@ -37,7 +36,7 @@ def load_class(code: Code, name: str, failures: dict[str, BaseException]) -> Any
     namespace = vars(new_module(code.path, code.root))
     with explained(code.path.name, "loading it"):
         statements = code.statements()
-        needed = needed_for(name, statements, code.until)
+        needed = [statements[place] for place in code.places]
         definition = [each for each in needed if name in each.binds][-1:]
         for statement in needed:
             try:

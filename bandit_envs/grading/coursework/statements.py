@@ -1,15 +1,18 @@
 """A script or a notebook as top-level statements, with the names that each reads and changes."""
 
 import ast
+import contextlib
 import linecache
 import re
 import symtable
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 #: ``%matplotlib inline``, ``!pip install``, ``files = !ls`` or ``np.argmax?``
 _NOT_PYTHON = re.compile(
-    r"^([ \t]*)(?:(?:[%!?]|\w+ *= *[%!])(?:.*\\\n)*.*|[\w.]+\?\??[ \t]*)$", re.MULTILINE
+    r"^([ \t]*)(?:(?:%(?=[%\w])|!(?!=)|\?|\w+ *= *[%!])(?:.*\\\n)*.*|[\w.]+\?\??[ \t]*)$",
+    re.MULTILINE,
 )
 _RUN = re.compile(r"^%run +(?:-i +)?(?:\./)?(\w+)\.py.*", re.MULTILINE)
 #: Colab exports a cell that starts with %%time as a comment.
@@ -21,7 +24,8 @@ _NAMED = re.compile(r"(?:class|def) +(\w+)|(\w+) *=")
 _MOST_STARTS = 50
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-_SCOPES = (*_FUNCTIONS, ast.ClassDef, ast.Lambda, ast.comprehension)
+_DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
+_SCOPES = (*_DEFINITIONS, ast.Lambda, ast.comprehension)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,8 @@ class Statement:
     binds: frozenset[str]
     #: The global names that it, or any function in it, reads.
     reads: frozenset[str] = frozenset()
+    #: Those that it reads as it runs, and not only when a function in it is called.
+    reads_at_once: frozenset[str] = frozenset()
     #: The names whose objects it may change, as ``settings["a"] = 1`` and ``arms.append(1)`` do.
     changes: frozenset[str] = frozenset()
 
@@ -60,6 +66,7 @@ def statements_of(cells: Sequence[tuple[str, str]]) -> list[Statement]:
                 effects[each.node.name] = _changed(each.node.body, modules) & (
                     each.reads | _globals(each.node)
                 )
+                each = replace(each, changes=_added_to(each.node))
             elif isinstance(each.node, ast.stmt) and not isinstance(each.node, ast.ClassDef):
                 called = (effects[name] for name in each.reads & effects.keys())
                 each = replace(each, changes=_changed([each.node], modules).union(*called))
@@ -73,7 +80,7 @@ def _parse(source: str, file: str) -> Iterator[Statement]:
     try:
         yield from _statements_in(source, file)
     except (SyntaxError, ValueError):
-        source = _NOT_PYTHON.sub(r"\1pass", _RUN.sub(r"from \1 import *", source))
+        source = _NOT_PYTHON.sub(r"\1pass", _RUN.sub(r"from \1 import *", textwrap.dedent(source)))
         try:
             yield from _statements_in(source, file)
         except (SyntaxError, ValueError):
@@ -96,6 +103,10 @@ def _parse_piece_by_piece(source: str, file: str) -> Iterator[Statement]:
             except (SyntaxError, ValueError) as error:  # a null byte was a ValueError before 3.12
                 errors.append(error if isinstance(error, SyntaxError) else SyntaxError(str(error)))
         else:
+            if isinstance(errors[0], IndentationError):  # the lines above that one may be whole
+                lines = (above + source[starts[first] :]).split("\n")[: (errors[0].lineno or 1) - 1]
+                with contextlib.suppress(SyntaxError):
+                    yield from _statements_in("\n".join(lines), file)
             named = _NAMED.match(source, starts[first])
             yield Statement(
                 errors[0], file, len(above) + 1, frozenset([named[1] or named[2]] if named else [])
@@ -112,16 +123,19 @@ def _statements_in(source: str, file: str) -> list[Statement]:
             ):
                 statements += _parse(cell, f"{file}, the cell at line {node.lineno}")
             case _:
-                reads = _reads(symtable.symtable(ast.unparse(node), file, "exec"))
-                statements.append(Statement(node, file, node.lineno, _binds(node), reads))
+                scope = symtable.symtable(ast.unparse(node), file, "exec")
+                reads = _reads(scope), _reads(scope, at_once=isinstance(node, _DEFINITIONS))
+                statements.append(Statement(node, file, node.lineno, _binds(node), *reads))
     return statements
 
 
-def _reads(scope: symtable.SymbolTable) -> frozenset[str]:
+def _reads(scope: symtable.SymbolTable, at_once: bool = False) -> frozenset[str]:
     is_function = isinstance(scope, symtable.Function)
+    if is_function and at_once:
+        return frozenset()
     symbols = (each for each in scope.get_symbols() if each.is_referenced())
     own = frozenset(each.get_name() for each in symbols if each.is_global() or not is_function)
-    return own.union(*map(_reads, scope.get_children()))
+    return own.union(*(_reads(inner, at_once) for inner in scope.get_children()))
 
 
 def _binds(statement: ast.stmt) -> frozenset[str]:
@@ -150,6 +164,12 @@ def _changed(statements: Sequence[ast.stmt], modules: set[str]) -> frozenset[str
             case ast.Global(declared):
                 names.update(declared)
     return frozenset(names)
+
+
+def _added_to(function: ast.FunctionDef | ast.AsyncFunctionDef) -> frozenset[str]:
+    """The ``Agent`` of ``@add_to_class(Agent)``."""
+    calls = (each for each in function.decorator_list if isinstance(each, ast.Call))
+    return frozenset(_root(argument) for call in calls for argument in call.args)
 
 
 def _globals(function: ast.AST) -> set[str]:

@@ -5,57 +5,104 @@ or changes the class, or anything that the class uses, makes a version of it.
 """
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
 
 from bandit_envs.grading.coursework.statements import Statement
 
-#: Of a file's changes to one class, only the last and this many of the first make versions.
-_MOST_CHANGES = 20
+#: Of a file's definitions of a class, and of its changes to each, only this many make versions.
+MOST_VERSIONS = 12
+
+_DECLARATIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
-def versions_of(name: str, statements: Sequence[Statement]) -> list[list[int]]:
-    """The place of each version's last statement, in three lists, with the likeliest answers first.
+class Kind(IntEnum):
+    """What made a version. The likeliest answers come first."""
 
-    They are the student's own definitions, then the changes to those, and then any imports.
-    """
+    DEFINITION = 0
+    CHANGE = 1
+    WHOLE_FILE = 2
+    IMPORT = 3
+
+
+class Version(NamedTuple):
+    kind: Kind
+    made_by: Statement
+    #: The places in the file of the statements to run.
+    places: tuple[int, ...]
+
+
+def versions_of(name: str, statements: Sequence[Statement]) -> Iterator[Version]:
+    """The versions of the class called ``name``, from its last definition back to its first."""
     bindings = [place for place, each in enumerate(statements) if name in each.binds]
-    definitions, changes, imports = list[int](), list[int](), list[int]()
-    for place, end in zip(bindings, [*bindings[1:], len(statements)], strict=False):
+    stars = [place for place, each in enumerate(statements) if "*" in each.binds]
+    bindings = bindings[-MOST_VERSIONS:] or stars[-1:]
+    for place, end in reversed(list(zip(bindings, [*bindings[1:], len(statements)], strict=False))):
         if end < len(statements) and _extends(statements[end], name):
             continue  # it is only the first part of that one
-        (imports if statements[place].is_import else definitions).append(place)
-        needed = set(needed_for(name, statements, end - 1))
-        needed -= set(needed_for(name, statements, place))
-        later = [each for each in range(place + 1, end) if statements[each] in needed]
-        changes += (later[:-1][:_MOST_CHANGES][::-1] + later[-1:]) * (
-            not statements[place].is_import
-        )
-    return [definitions[::-1], changes[::-1], imports[::-1]]
+        definition, as_defined = statements[place], _needed(name, statements, place)
+        if definition.is_import:
+            yield Version(Kind.IMPORT, definition, as_defined)
+            continue
+        yield Version(Kind.DEFINITION, definition, as_defined)
+
+        at_the_end = _needed(name, statements, end - 1)
+        used = {name}.union(*(statements[each].reads for each in (*as_defined, *at_the_end)))
+        changes = [
+            each
+            for each in range(place + 1, end)
+            if each not in as_defined and _affects(statements[each], used)
+        ]
+        for change in [*changes[-1:], *changes[:MOST_VERSIONS]]:
+            yield Version(Kind.CHANGE, statements[change], _needed(name, statements, change))
+
+        if end == len(statements) and _may_be_changed_by_the_rest(at_the_end, statements):
+            yield Version(Kind.WHOLE_FILE, definition, tuple(range(end)))
 
 
-def needed_for(name: str, statements: Sequence[Statement], until: int) -> list[Statement]:
-    """The statements, in their order, that make ``name`` what it is after the one at ``until``.
+def _needed(name: str, statements: Sequence[Statement], until: int) -> tuple[int, ...]:
+    """The places of the statements that make ``name`` what it is after the one at ``until``."""
+    needs = [(name, until), ("*", until)]  # each is a name, and the place where it is used
+    seen, places = set(needs), set[int]()
+    for wanted, used_at in needs:  # the list grows as it is read
+        for place in _sources(wanted, used_at, statements):
+            places.add(place)
+            each = statements[place]
+            more = {(read, place - 1) for read in each.reads_at_once | each.changes}
+            more |= {(read, used_at) for read in each.reads}  # a function reads when it is called
+            needs += more - seen
+            seen |= more
+    return tuple(sorted(places))
 
-    A later one counts only if it brings a new name, such as a helper below the class.
+
+def _sources(name: str, used_at: int, statements: Sequence[Statement]) -> Iterator[int]:
+    """The place of the statement that last set a name, and of each that has changed it since.
+
+    If none has set it, it may be a helper or an import below the class.
     """
-    eligible, bound = [], set[str]()
-    for place, each in enumerate(statements):
-        is_new = (
-            each.binds - bound if each.is_import else each.binds and each.binds.isdisjoint(bound)
-        )
-        if place <= until or (is_new and not each.binds & {name, "*"}):
-            eligible.append(each)
-        bound |= each.binds
-
-    needs, kept = {name}, set[Statement]()
-    while more := [each for each in eligible if each not in kept and _serves(each, needs)]:
-        kept.update(more)
-        needs = needs.union(*(each.reads for each in more))
-    return [each for each in eligible if each in kept]
+    for place in range(used_at, -1, -1):
+        each = statements[place]
+        if _affects(each, {name}) or (name == "*" and each.opens_names):
+            yield place
+            if name in each.binds - {"*"} and isinstance(each.node, (*_DECLARATIONS, ast.Assign)):
+                return
+    for place in range(used_at + 1, len(statements)):
+        if name in statements[place].binds - {"*"}:
+            if isinstance(statements[place].node, _DECLARATIONS):
+                yield place
+            return
 
 
-def _serves(statement: Statement, needs: set[str]) -> bool:
-    return statement.opens_names or not needs.isdisjoint(statement.binds | statement.changes)
+def _affects(statement: Statement, names: set[str]) -> bool:
+    return not names.isdisjoint(statement.binds | statement.changes)
+
+
+def _may_be_changed_by_the_rest(places: Sequence[int], statements: Sequence[Statement]) -> bool:
+    """Whether other statements mention what these define. No rule can tell all that they do."""
+    own = (statements[place] for place in places)
+    defined = set[str]().union(*(each.binds for each in own if not each.is_import))
+    return any(each.reads & defined for n, each in enumerate(statements) if n not in places)
 
 
 def _extends(statement: Statement, name: str) -> bool:
