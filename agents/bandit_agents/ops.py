@@ -2,6 +2,9 @@
 
 Each does what its name says, for one run. Under ``compare`` it is faster than the ``jax.numpy``
 or ``jax.random`` call that it stands for.
+
+In all of them, ``key`` is a ``jax.random`` key, ``arm`` is an arm's number from 0, and ``num_arms``
+is the number of arms. ``values`` and ``weights`` are arrays with an entry for each arm.
 """
 
 from bandit_agents._fast.beta import sample_beta

@@ -22,8 +22,13 @@ MAX_ARMS = 10_000
 class Spec:
     """All that an agent is told about a problem. Every field is a plain Python value.
 
-    ``reward_range`` is None where the environment does not state one. ``horizon`` is
-    `NO_HORIZON`, a billion, where nobody knows how long the run will be.
+    Args:
+        num_arms: the number of arms.
+        horizon: the number of steps in the run. It is `NO_HORIZON`, a billion, where nobody knows
+            how long the run will be.
+        obs_shape: the shape of an observation.
+        reward_range: the lowest and the highest reward, or None where the environment does not
+            state them.
     """
 
     num_arms: int
@@ -58,19 +63,39 @@ class Agent(Protocol):
     - ``recommend(state)`` gives the arm that it takes for the best, for ``goal="best_arm"``.
       Without it, the arm that was pulled most counts as its answer.
     - ``needs_propensity = True`` gives ``update`` a fifth argument where rewards come late: the
-      probability with which the arm was chosen, from ``probabilities``.
+      probability with which the arm was chosen, from ``probabilities``. Give it the default None,
+      for rewards that are on time.
     - ``needs_horizon = True`` makes `Stepper` insist on a horizon.
     - ``arms_may_change = True`` allows `Stepper.add_arm` and `Stepper.remove_arm`. Whatever the
       state holds of the arms must be in arrays with an entry for each, and no arm's number.
-      ``note_new_arm(state)`` may then adjust the state, in which the new arm comes last.
+      ``note_new_arm(state)`` may then adjust the state, in which the new arm comes last with the
+      entries that ``init`` gives it.
     - ``for_other_rewards = "Name"`` refuses rewards outside 0 to 1, and suggests that agent.
     """
 
     def init(self, key: Key, spec: Spec) -> Any:
-        """The state before the first pull: any pytree of arrays."""
+        """The state before the first pull: any pytree of arrays.
+
+        Args:
+            key: a ``jax.random`` key.
+            spec: what the agent is told about the problem.
+        """
 
     def act(self, key: Key, state: Any, obs: Observation) -> Arm:
-        """The arm to pull, an integer from 0 to ``num_arms - 1``."""
+        """The arm to pull, an integer from 0 to ``num_arms - 1``.
+
+        Args:
+            key: a new ``jax.random`` key for this step.
+            state: the agent's current state.
+            obs: the current observation.
+        """
 
     def update(self, state: Any, obs: Observation, arm: Arm, reward: Reward) -> Any:
-        """The state after ``arm`` paid ``reward``; ``obs`` is the one seen before the pull."""
+        """The state after one more pull.
+
+        Args:
+            state: the agent's current state.
+            obs: the observation that was seen before the pull.
+            arm: the arm that was pulled.
+            reward: the reward that it paid.
+        """

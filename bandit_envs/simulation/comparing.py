@@ -56,6 +56,8 @@ def compare(
             an env with discrete actions, a function that makes one, or "file.py:Name" for these.
         agents: JAX agents and classes of Python agents, as a list or under names. By default,
             a line-up that suits the environment.
+        runs: the number of independent runs of each agent.
+        seed: chooses the visitors and the agents' random draws.
         env_kwargs: the environment's options.
         horizon: the steps in a run. By default, the length of the environment's episode.
         batch: every agent gets its rewards in batches of this many steps, as click reports come.

@@ -69,17 +69,23 @@ class Scorecard:
     def summary(self) -> "pd.DataFrame":
         """A table with a row for each condition, and within it for each agent.
 
-        ``regret`` has a 95% interval. ``standard`` names the agent that a course would use there,
-        and ``our_best`` the one that we recommend. ``ratio`` is the regret over the standard
-        agent's. ``vs_standard`` is "better", "worse" or "too close", by a t-test at 5%. If the
-        agent could not run, its figures are NaN, and ``reason`` says why.
+        ``regret`` is the mean over ``runs`` runs of the ``agent``, with a 95% interval from
+        ``regret_low`` to ``regret_high``. ``standard`` names the agent that a course would use
+        there, and ``our_best`` the one that we recommend. ``standard_regret`` and
+        ``our_best_regret`` are theirs, from the same call. ``ratio`` is the regret over the
+        standard agent's. ``vs_standard`` is "better", "worse" or "too close", by a t-test at 5%. If
+        the agent could not run, its figures are NaN, and ``reason`` says why.
         """
         import pandas as pd
 
         return pd.DataFrame(self.rows).set_index("condition")
 
     def plot(self, *, ax: "Axes | None" = None) -> "Figure":
-        """Draw each agent's regret in each condition, as a multiple of the standard agent's."""
+        """Draw each agent's regret in each condition, as a multiple of the standard agent's.
+
+        Args:
+            ax: the Matplotlib axes to draw on. The default is a new figure.
+        """
         from bandit_envs.simulation.reports.scorecard_plot import plot_scorecard
 
         return plot_scorecard(self.rows, self.title, ax)
@@ -87,7 +93,9 @@ class Scorecard:
     def to_html(self, path: str | os.PathLike[str], *, command: str | None = None) -> None:
         """Write one page to share, with the verdict, the table and the picture. It works offline.
 
-        ``command`` is shown on the page as the way in which it was made.
+        Args:
+            path: the file to write.
+            command: shown on the page as the way in which it was made.
         """
         from bandit_envs.simulation.reports.scorecard_plot import scorecard_page
 

@@ -73,11 +73,15 @@ class Sweep:
         return pd.concat([pd.DataFrame(self.points.values(), index=summary.index), summary], axis=1)
 
     def plot(self, kind: str | None = None, *, ax: "Axes | None" = None) -> "Figure":
-        """The parameter study: mean "reward", final "regret" or share "optimal".
+        """Draw the parameter study.
 
-        With ``goal="best_arm"`` there are also "simple_regret", then the default, and "found_best".
-        The grid's first name runs along the axis, and the others give a line each. Several
-        sweeps can share one ``ax``.
+        The grid's first name runs along the axis, and the others give a line each.
+
+        Args:
+            kind: the mean "reward", which is the default, the final "regret" or the share
+                "optimal". With ``goal="best_arm"`` there are also "simple_regret", then the
+                default, and "found_best".
+            ax: the Matplotlib axes to draw on, which several sweeps can share.
         """
         from bandit_envs.simulation.reports.sweep_plot import plot_sweep
 

@@ -53,7 +53,7 @@ def add_at(values: Array, arm: Arm, term: Array | float) -> Array:
 
 
 def changed_at(arrays: _Tree, arm: Arm, change: Callable[[_Tree], _Tree]) -> _Tree:
-    """Change one arm's entry in each of several arrays, such as the fields of a state.
+    """Change one arm's entry in each of several ``arrays``, such as the fields of a state.
 
     ``change`` takes the entries and returns the new ones. It must work element by element.
     """

@@ -35,7 +35,7 @@ def total(values: Array) -> Array:
 
 
 def dot(left: Array, right: Array) -> Array:
-    """The dot product along the last axis. The other axes broadcast."""
+    """The dot product of ``left`` and ``right`` along the last axis. The other axes broadcast."""
     if left.shape[-1] != right.shape[-1]:
         raise ValueError(f"dot needs last axes of one length, not {left.shape} and {right.shape}.")
     if left.shape[-1] > FEW_ARMS:

@@ -41,6 +41,9 @@ class ABTest(Settings):
 
     The test lasts ``explore_fraction`` of the horizon, and at least one pull of each arm
     (explore-then-commit: Lattimore & Szepesvári, 2020, chapter 6).
+
+    Args:
+        explore_fraction: the share of the horizon in which the arms are played in turn.
     """
 
     explore_fraction: float = fraction(0.25)

@@ -23,6 +23,12 @@ class DecayedEpsilonGreedy(Settings):
     ``schedule=lambda t: 100 / t`` explores at random for 100 steps, then less and less.
     With no schedule, ε is 1 / ln t. That falls far more slowly than Auer's, a multiple of 1 / t
     that needs the gap between the best two arms, and it does not have their regret bound.
+
+    Args:
+        schedule: a function from the step to ε.
+        initial_value: the estimate for an arm that has not been played yet.
+        step_size: how far an estimate moves towards each reward. None gives the plain average.
+        ties: which of several tied arms to play, "random" or "first".
     """
 
     schedule: Callable[[Array], Array | float] | None = eqx.field(default=None, static=True)

@@ -30,6 +30,10 @@ class DiscountedUCB(Settings):
 
     By default the memory is longer where clicks are rare, and c is one standard deviation of the
     rewards. The paper's c is 2 sqrt(ξ) with ξ about 1/2, which explores far more.
+
+    Args:
+        discount: the share of its weight that a pull keeps at each step.
+        c: the factor of the bonus.
     """
 
     discount: float | None = follows_the_data(fraction, textbook=0.998)

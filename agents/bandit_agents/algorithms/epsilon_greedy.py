@@ -22,7 +22,14 @@ from bandit_agents.settings import (
 
 @on_other_rewards()
 class EpsilonGreedy(Settings):
-    """Play any arm with probability ε, and else the best (Sutton & Barto, 2018, section 2.2)."""
+    """Play any arm with probability ε, and else the best (Sutton & Barto, 2018, section 2.2).
+
+    Args:
+        epsilon: the probability of playing a random arm.
+        initial_value: the estimate for an arm that has not been played yet.
+        step_size: how far an estimate moves towards each reward. None gives the plain average.
+        ties: which of several tied arms to play, "random" or "first".
+    """
 
     epsilon: float = probability(0.1)
     _: KW_ONLY

@@ -25,6 +25,9 @@ class Exp3(Settings):
     multiplies its weight by ``exp(gamma * reward / (p * K))``. By default gamma is
     ``sqrt(K ln K / ((e - 1) T))`` for the horizon T, the paper's choice where nothing else is
     known.
+
+    Args:
+        gamma: the share of the probability that is spread evenly over the arms.
     """
 
     gamma: float | None = fraction(None)

@@ -22,6 +22,11 @@ class GaussianThompson(Settings):
     What is not given is measured, so that neither the unit nor the level of the rewards matters:
     the noise is each arm's standard deviation, and the prior has the mean and the spread of the
     arms played so far. The paper's values are 0, 1 and 1.
+
+    Args:
+        prior_mean: the mean of the prior.
+        prior_std: the standard deviation of the prior.
+        noise: the standard deviation of a reward around its arm's mean.
     """
 
     prior_mean: float | None = follows_the_data(finite, textbook=0.0)

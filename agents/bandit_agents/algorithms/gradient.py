@@ -28,6 +28,10 @@ class GradientBandit(Settings):
 
     By default the step size is 0.1 for rewards from 0 to 1, and 0.2 over their standard
     deviation for others.
+
+    Args:
+        step_size: how far each reward moves the preferences.
+        baseline: whether to measure each reward from the mean of all rewards.
     """
 
     step_size: float | Automatic = follows_the_data(positive, textbook=0.1)

@@ -17,6 +17,11 @@ class Greedy(Settings):
 
     It explores only while ``initial_value`` is above the estimates, so one unlucky pull can
     bury the best arm for good.
+
+    Args:
+        initial_value: the estimate for an arm that has not been played yet.
+        step_size: how far an estimate moves towards each reward. None gives the plain average.
+        ties: which of several tied arms to play, "random" or "first".
     """
 
     _: KW_ONLY

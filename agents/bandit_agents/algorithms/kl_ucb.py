@@ -16,6 +16,9 @@ class KLUCB(Settings):
     That is the largest q with ``pulls * KL(mean, q) <= ln t + c * ln ln t``, where KL is the
     divergence between two coins. Unlike UCB1's bonus, this shrinks with the variance, which is
     small for rare clicks. An arm that was never played comes first.
+
+    Args:
+        c: the factor of ``ln ln t``.
     """
 
     c: float = not_negative(0.0)

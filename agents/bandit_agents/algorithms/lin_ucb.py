@@ -25,11 +25,16 @@ class LinUCB(Settings):
     A ridge regression from the features x to the reward has weights θ and
     ``A = ridge * I + sum(x xᵀ)``. An arm's index is ``xᵀθ + alpha * sqrt(xᵀ A⁻¹ x)``.
 
-    If the observation has a row of features for each arm, one regression is ``shared`` by all arms.
-    Otherwise each arm has its own, on the whole observation.
+    Unless the regression is ``shared``, each arm has its own, on the whole observation.
 
-    By default the features are standardised and get an intercept, so their units do not matter.
-    Alpha then follows the noise of the rewards, and the ridge the number of features.
+    Args:
+        alpha: the factor of the bonus. By default it is two standard deviations of the rewards.
+        ridge: the penalty on the weights. By default it is the number of features, or 1 if they are
+            not standardised.
+        shared: whether all arms share one regression, on each arm's row of the observation. By
+            default they do if there are such rows.
+        standardise: whether to measure each feature from its mean, in standard deviations, and add
+            an intercept. False gives the textbook's algorithm.
     """
 
     alpha: float | Automatic = follows_the_data(not_negative, textbook=1.0)

@@ -19,8 +19,13 @@ class LinearThompson(Settings):
     With LinUCB's regressions the posterior is N(θ, noise² A⁻¹). Only the score matters, so it is
     drawn directly, from ``N(xᵀθ, noise² * xᵀ A⁻¹ x)``.
 
-    It is after Agrawal & Goyal (2013b), who also widen the draw. By default the noise is the
-    measured standard deviation of the rewards. The other settings are those of `LinUCB`.
+    It is after Agrawal & Goyal (2013b), who also widen the draw.
+
+    Args:
+        noise: the standard deviation of a reward. By default it is measured.
+        ridge: the penalty on the weights, as in `LinUCB`.
+        shared: whether all arms share one regression, as in `LinUCB`.
+        standardise: whether to standardise the features, as in `LinUCB`.
     """
 
     noise: float | Automatic = follows_the_data(positive, textbook=0.5)

@@ -28,11 +28,16 @@ class State(NamedTuple):
 class SlidingWindowUCB(Settings):
     """UCB1 on the last ``window`` steps alone, for rates that jump (Garivier & Moulines, 2011).
 
-    The index is ``mean + self.c * sqrt(ln min(t, window) / pulls)``, with the mean and the pulls
+    The index is ``mean + c * sqrt(ln min(t, window) / pulls)``, with the mean and the pulls
     taken within the window. An arm that has left the window comes first.
 
     By default the window grows longer where clicks are rare, and c is one standard deviation of
     the rewards.
+
+    Args:
+        window: the number of steps to remember, at most 2²⁰. All windows up to 4,096 steps share
+            one JAX compilation.
+        c: the factor of the bonus.
     """
 
     window: float | None = follows_the_data(count, textbook=1000, most=2**20)

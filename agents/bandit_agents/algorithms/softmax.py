@@ -18,6 +18,11 @@ class Softmax(Settings):
     The temperature has the units of the reward: well above the gaps between the arms it is an
     even split, and well below them it is greedy (Sutton & Barto, 1998, section 2.3). By default
     it is 0.1 for rewards from 0 to 1, and 0.1 standard deviations for others.
+
+    Args:
+        temperature: the higher it is, the more evenly the arms are played.
+        initial_value: the estimate for an arm that has not been played yet.
+        step_size: how far an estimate moves towards each reward. None gives the plain average.
     """
 
     temperature: float | Automatic = follows_the_data(positive, textbook=0.1)

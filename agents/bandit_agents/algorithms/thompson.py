@@ -18,6 +18,10 @@ class ThompsonSampling(Settings):
 
     With a Beta(alpha, beta) prior, the posterior is ``Beta(alpha + clicks, beta + misses)``. Give
     lists for a prior that differs from arm to arm.
+
+    Args:
+        alpha: the clicks of the prior.
+        beta: the misses of the prior.
     """
 
     alpha: Any = positive_for_each_arm(1.0)

@@ -19,6 +19,9 @@ class TopTwoThompson(Settings):
     others go to the challenger, which is the arm with the second highest draw.
 
     The paper draws again until another arm leads, which takes ever longer as it grows sure.
+
+    Args:
+        leader_share: the probability of playing the arm with the highest draw.
     """
 
     leader_share: float = probability(0.5)

@@ -28,6 +28,12 @@ class UCB1(Settings):
     The bound of arm a at step t is ``mean[a] + c * sqrt(ln t / pulls[a])``.
     An arm that was never played comes first. By default c is the paper's √2 for rewards from
     0 to 1, and √2 standard deviations for others.
+
+    Args:
+        c: the factor of the bonus.
+        initial_value: the estimate for an arm that has not been played yet.
+        step_size: how far an estimate moves towards each reward. None gives the plain average.
+        ties: which of several tied arms to play, "random" or "first".
     """
 
     c: float | Automatic = follows_the_data(not_negative, textbook=math.sqrt(2))

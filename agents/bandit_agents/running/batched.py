@@ -28,6 +28,10 @@ class Batched(Settings):
 
     Only the rewards are late. An agent with ``note_pulls`` is told of each of its pulls at once,
     and one that ``needs_propensity`` gets each reward with the probability that chose its arm.
+
+    Args:
+        agent: a JAX agent.
+        size: the number of steps in a batch.
     """
 
     agent: Agent
