@@ -1,7 +1,14 @@
 """The settings for ``sphinx-build -W docs site``."""
 
+import re
 from pathlib import Path
 from typing import Any
+
+from sphinx.util.inspect import signature as signature_of
+from sphinx.util.inspect import stringify_signature
+
+from bandit_agents import Agent, Stepper
+from bandit_envs.problems import PROBLEMS, Backend
 
 project = html_title = "bandit-envs"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
@@ -26,6 +33,29 @@ def offer_examples(app: Any, name: str, source: list[str]) -> None:
     source[0] = source[0].replace("](../examples/", "](path:../examples/")
 
 
+def show_file_names(app: Any, name: str, source: list[str]) -> None:
+    """MyST ignores the ``title="mine.py"`` of a code fence, so make it the block's caption."""
+    fence = re.compile(r'^```(\w+) title="(\S+)"$', re.MULTILINE)
+    source[0] = fence.sub(r"```{code-block} \1\n:caption: \2\n", source[0])
+
+
+def correct_signature(
+    app: Any, kind: str, name: str, documented: Any, options: Any, shown: str | None, *more: Any
+) -> tuple[str, str] | None:
+    """Show a class as its users call it, where autodoc would show something else."""
+    if kind != "class" or not shown:
+        return None
+    if issubclass(documented, Stepper):  # autodoc reads its __new__, which takes anything
+        signature = signature_of(documented.__init__, bound_method=True)
+        return stringify_signature(signature, show_annotation=False), ""
+    is_a_result = name.startswith("bandit_envs.experiments.")
+    if is_a_result or documented in (Agent, Backend, *PROBLEMS.values()):  # users never call these
+        return "", ""
+    return None
+
+
 def setup(app: Any) -> None:
     app.connect("source-read", add_the_readme)
     app.connect("source-read", offer_examples)
+    app.connect("source-read", show_file_names)
+    app.connect("autodoc-process-signature", correct_signature)
