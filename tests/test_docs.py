@@ -2,15 +2,15 @@
 
 import doctest
 import importlib
+import inspect
+import pydoc
 import re
 import runpy
 import shlex
 import shutil
 import sys
 from pathlib import Path
-from unittest import mock
 
-import gymnasium as gym
 import nbformat
 import pandas as pd
 import pytest
@@ -32,23 +32,28 @@ def commands_in(code):
     return [shlex.split(found) for found in re.findall(r"(?:^|&& )bandit-envs (.*)", code, re.M)]
 
 
-@mock.patch.dict(PROBLEMS)  # a page registers a problem
-@mock.patch.dict(gym.registry)
+def steps_of(page):
+    """Lines of Python that follow the page from top to bottom, and define no name of their own."""
+    text = page.read_text(encoding="utf-8")
+    for block in BLOCK.finditer(text):
+        language, title, code = block.groups()
+        if title:
+            yield f"__import__('pathlib').Path({title!r}).write_text({code!r}, encoding='utf-8')"
+        if language == "python":
+            lines_above = text.count("\n", 0, block.start(3))  # so that an error shows its line
+            yield f"exec(compile('\\n' * {lines_above} + {code!r}, {str(page)!r}, 'exec'))"
+        for arguments in commands_in(code) if language == "bash" else []:
+            line = [sys.executable, "-m", "bandit_envs.cli", *arguments]
+            yield f"__import__('subprocess').run({line!r}, check=True)"
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @pytest.mark.thorough
-def test_snippets_run(page, command, tmp_path, monkeypatch):
+def test_snippets_run_in_a_fresh_interpreter(page, python, tmp_path, monkeypatch):
     """A block with a title is saved under that name. Python blocks share one namespace."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "__main__"}
-    for language, title, code in BLOCK.findall(page.read_text(encoding="utf-8")):
-        if title:
-            Path(title).write_text(code, encoding="utf-8")
-        if language == "python":
-            exec(compile(code, page.name, "exec"), namespace)
-        for arguments in commands_in(code) if language == "bash" else []:
-            done = command(*arguments)
-            assert done.returncode == 0, done.stderr
+    python("\n".join(steps_of(page)), XDG_CACHE_HOME=str(tmp_path / "cache"))
 
 
 @pytest.mark.parametrize("handout", HANDOUTS, ids=lambda page: page.parent.name)
@@ -122,3 +127,35 @@ def test_the_api_reference_has_every_public_name():
     reference = (ROOT / "docs/api.rst").read_text(encoding="utf-8")
     names = {*bandit_agents.__all__, *experiments.__all__} - {"AGENTS"}
     assert [name for name in names if f".{name}\n" not in reference] == []
+
+
+def functions_in_the_api_reference():
+    """Each function, class and method that the page shows, by its name."""
+    reference = (ROOT / "docs/api.rst").read_text(encoding="utf-8")
+    for name, no_members in re.findall(
+        r"^\.\. auto\w+:: (\S+)(\n +:no-members:)?", reference, re.M
+    ):
+        found = pydoc.locate(name)
+        if callable(found):
+            yield name, found
+        for member in [] if no_members else vars(found):
+            value = getattr(found, member)
+            if not member.startswith("_") and inspect.isroutine(value):
+                yield f"{name}.{member}", value
+
+
+def arguments_of(function):
+    if function in PROBLEMS.values():  # its docstring is about its options
+        function = function.create
+    elif function is bandit_agents.Stepper:  # its __new__ takes anything
+        function = function.__init__
+    return [name for name in inspect.signature(function).parameters if name != "self"]
+
+
+def test_a_list_of_arguments_leaves_none_out():
+    missing = []
+    for name, function in functions_in_the_api_reference():
+        if section := re.search(r"^Args:\n((?: .*\n?)+)", inspect.getdoc(function) or "", re.M):
+            listed = re.findall(r"^    \**(\w+):", section[1], re.M)
+            missing += [f"{name}: {each}" for each in arguments_of(function) if each not in listed]
+    assert missing == []
