@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_envs.advice.estimates import Gap
-from bandit_envs.advice.reports import advice_text
+from bandit_envs.advice.reports import advice_table, advice_text
 from bandit_envs.data.tables import cells
 from bandit_envs.look import notebooks
 from bandit_envs.look.files import write_page
@@ -43,7 +43,7 @@ class Advice:
     #: The variant to choose if you must choose now. None if nothing has been shown.
     leader: str | None
     status: Status
-    #: About how many more impressions a verdict takes: 0 after one, and None if no one can say.
+    #: About how many more impressions a verdict takes. It is 0 after one, and None if unknown.
     impressions_needed: int | None
     #: The variants that are as good as the best, for all that it matters, best first.
     near_best: tuple[str, ...]
@@ -79,7 +79,7 @@ class Advice:
     gap: Gap | None
     #: What is compared, such as "click rate".
     measure: str
-    #: What is counted: "impression", or "visitor" where visitors come back to one variant.
+    #: What is counted, which is "impression", or "visitor" where visitors come back to one variant.
     unit: str
     lower_is_better: bool
     finished: bool
@@ -106,7 +106,11 @@ class Advice:
         return pd.DataFrame(self._columns(), index=pd.Index(self.labels, name="variant"))
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
-        """The posterior of each variant's rate."""
+        """Draw the posterior of each variant's rate.
+
+        Args:
+            ax: the axes to draw on. By default, those of a new figure.
+        """
         from bandit_envs.advice.reports.advice_plot import plot_posteriors
 
         return plot_posteriors(self, ax)
@@ -114,7 +118,9 @@ class Advice:
     def to_html(self, path: str | os.PathLike[str], *, command: str | None = None) -> None:
         """Write one page to share, with the verdict, the table and a chart. It works offline.
 
-        ``command`` is shown on the page as the way in which it was made.
+        Args:
+            path: the ``.html`` file to write.
+            command: shown on the page as the way in which it was made.
         """
         from bandit_envs.advice.reports.advice_page import advice_page
 
@@ -176,17 +182,8 @@ class AdviceByTest(dict[Any, Advice]):
         return advice_text.tally_sentence(statuses, first.measure, first.lower_is_better)
 
     def verdicts(self) -> pd.DataFrame:
-        """One row a test."""
-        rows = [
-            {
-                "status": advice.status,
-                "winner": advice.winner,
-                "leader": advice.leader,
-                "impressions": advice.impressions.sum(),
-                "impressions_needed": advice.impressions_needed,
-            }
-            for advice in self.values()
-        ]
+        """One row a test, with its leader's lift over a rival, and the next step."""
+        rows = [advice_table.verdict_row(advice) for advice in self.values()]
         frame = pd.DataFrame(rows, index=pd.Index(self.names, name="test"))
         return frame.astype({"impressions_needed": "Int64"})
 
@@ -206,7 +203,9 @@ class AdviceByTest(dict[Any, Advice]):
     def to_html(self, path: str | os.PathLike[str], *, command: str | None = None) -> None:
         """Write one page to share, with the verdict and a table of the tests. It works offline.
 
-        ``command`` is shown on the page as the way in which it was made.
+        Args:
+            path: the ``.html`` file to write.
+            command: shown on the page as the way in which it was made.
         """
         from bandit_envs.advice.reports.advice_page import tests_page
 

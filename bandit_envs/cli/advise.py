@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from bandit_envs.advice.reports import advice_table
 from bandit_envs.cli import output, reading
 from bandit_envs.cli.output import Format
 from bandit_envs.data.options import TOTALS_OPTIONS
@@ -58,6 +57,7 @@ def advise(
     output.check_nothing_is_replaced([plot, report], [file])
 
     from bandit_envs import experiments
+    from bandit_envs.advice.reports import advice_table
 
     options = reading.as_options(flags)
     options |= {"baseline": baseline, "min_share": min_share, "alpha": alpha, "beta": beta}
@@ -84,8 +84,12 @@ def _with_verdicts(summary: "pd.DataFrame", tests: list["Advice"]) -> "pd.DataFr
     """A program that reads the rows needs the verdict too."""
     import pandas as pd
 
+    from bandit_envs.advice.reports.advice_text import next_step
+
     rows = [(advice, label) for advice in tests for label in advice.labels]
     return summary.assign(
         winner=[label == advice.winner for advice, label in rows],
         impressions_needed=pd.array([advice.impressions_needed for advice, _ in rows], "Int64"),
+        status=[advice.status for advice, _ in rows],
+        next_step=[next_step(advice) for advice, _ in rows],
     )

@@ -48,12 +48,12 @@ def compare(
     from bandit_envs import experiments
     from bandit_envs.simulation.environments import shuffled_twin
     from bandit_envs.simulation.reports.summary import (
-        FILE_ORDER,
         summary_rows,
         summary_table,
         summary_text,
+        verdict_sentence,
     )
-    from bandit_envs.simulation.results import FORMAT
+    from bandit_envs.simulation.results import FORMAT, with_file_order
 
     with output.prints_aside():
         options = experiment.env_options(settings or [], data=data)
@@ -74,19 +74,18 @@ def compare(
             workers=workers,
         )
         results = race(environment, agents)
-        in_file_order = None
         if "shuffle" not in options and (shuffled := shuffled_twin(environment)):
-            in_file_order, results = results, race(shuffled, agents)
+            results = with_file_order(race(shuffled, agents), results)
     summary = summary_rows(results, results.ranked_by, results.env.one_order)
-    for name, agent_results in (in_file_order or {}).items():
-        summary[name][FILE_ORDER] = agent_results.total_reward.mean()
     if save:
         results.save(save)
         output.note(f"Wrote {save}")
+    table, verdict = summary_text(results, summary), verdict_sentence(results, summary)
+    table = table._replace(notes=[verdict, *table.notes])
     if format is Format.table:
-        output.print_table(results.title, summary_text(results, summary))
+        output.print_table(results.title, table)
     else:
-        output.print_frame(summary_table(summary), format, results.title)
+        output.print_frame(summary_table(summary), format, results.title, table.notes)
     if plot:
         output.save_plot(results.plot(plot_kind, bound=bound), plot)
     if report:

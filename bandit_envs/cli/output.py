@@ -4,7 +4,6 @@ import contextlib
 import enum
 import itertools
 import os
-import re
 import shlex
 import sys
 from collections.abc import Iterable, Sequence
@@ -16,9 +15,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from bandit_agents.naming import without_folder
 from bandit_agents.saving import check_writable, writing
 from bandit_envs.look.files import check_ending
+from bandit_envs.look.settings import around_home
 from bandit_envs.look.text_table import TextTable
 from bandit_envs.text import for_spreadsheet, one_line
 
@@ -65,10 +64,12 @@ def print_table(title: str, text: TextTable) -> None:
         print(one_line(line))
 
 
-def print_frame(frame: "pd.DataFrame", format: Format, title: str) -> None:
-    """A frame whose index holds names, as CSV or JSON. The title goes to stderr."""
+def print_frame(
+    frame: "pd.DataFrame", format: Format, title: str, notes: Sequence[str] = ()
+) -> None:
+    """A frame whose index holds names, as CSV or JSON. The title and the notes go to stderr."""
     frame = frame.reset_index()
-    note(title)
+    note("\n".join([title, *notes]))
     if format is Format.json:
         print(frame.to_json(orient="records", indent=2, double_precision=15))
     else:
@@ -91,17 +92,22 @@ def unused_path(stem: str, ending: str = "") -> Path:
 
 
 def command_line() -> str:
-    """The command that is running, for a report. Files lose their folders, since it is shared."""
+    """The command that is running, as it was typed. A report is shared, so home becomes ``~``."""
+    words = ["bandit-envs"]
+    for argument in sys.argv[1:]:
+        option, equals, value = argument.partition("=")
+        is_joined = option.startswith("--") and equals and len(around_home(value)) > 1
+        words += map(_quoted, [option, value] if is_joined else [argument])
+    return " ".join(words)
 
-    def shortened(argument: str) -> str:
-        """A path may be the whole argument or follow an equals sign, and may end at ``.py:``."""
-        for start in (0, *(sign.end() for sign in re.finditer("=", argument))):
-            end = argument.find(".py:", start) + 3 if ".py:" in argument[start:] else len(argument)
-            if (name := without_folder(argument[start:end])) != argument[start:end]:
-                return argument[:start] + name + shortened(argument[end:])
-        return argument
 
-    return shlex.join(["bandit-envs", *map(shortened, sys.argv[1:])])
+def _quoted(word: str) -> str:
+    """A shell reads ``~`` only at the start of a word, and before a slash without quotes."""
+    first, *rest = around_home(word)
+    if not rest:
+        return shlex.quote(word)
+    tails = [part[:1] + (part[1:] and shlex.quote(part[1:])) for part in rest]
+    return (shlex.quote(first) + '"$HOME"' if first else "~") + '"$HOME"'.join(tails)
 
 
 def check_nothing_is_replaced(

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from bokeh.embed import json_item
-from bokeh.models import ColumnDataSource, HoverTool, NoOverlap, NumeralTickFormatter
+from bokeh.models import ColumnDataSource, NoOverlap, NumeralTickFormatter
 from bokeh.plotting import figure
 from bokeh.resources import Resources
 
-from bandit_envs.look.colours import colour_and_dashes
+from bandit_envs.look.colours import band_opacity, on_a_page
 
 _LINE_WIDTH = 2.5
+_GREY = "#7b7b7b"  # which can be read on a light page and on a dark one
 
 
 class Series(NamedTuple):
@@ -19,6 +20,7 @@ class Series(NamedTuple):
     y: np.ndarray
     texts: Sequence[str]  # what the pointer shows at each x
     band: tuple[np.ndarray, np.ndarray] | None = None
+    rank: np.ndarray | None = None  # what the texts are sorted by, if not by y
 
 
 class Chart(NamedTuple):
@@ -37,39 +39,27 @@ def library() -> str:
     return "\n".join(Resources("inline", components=["bokeh"], log_level="error").js_raw)
 
 
-def dashes_of(index: int) -> list[int]:
-    return [round(_LINE_WIDTH * length) for length in colour_and_dashes(index)[1]]
-
-
 def as_json(chart: Chart) -> Any:
     """The lines of series n are named "series n", so that the page can switch them off."""
-    columns: dict[str, Any] = {"x": chart.x.astype(np.float64), "at": list(chart.x_texts)}
+    headings = [f"{chart.x_label} {text}" for text in chart.x_texts]
+    columns: dict[str, Any] = {"x": chart.x.astype(np.float64), "at": headings}
     for n, series in enumerate(chart.series):
         columns |= {f"y{n}": series.y.astype(np.float32), f"text{n}": list(series.texts)}
+        columns[f"rank{n}"] = (series.y if series.rank is None else series.rank).astype(np.float32)
         for end, values in zip(("low", "high"), series.band or (), strict=False):
             columns[f"{end}{n}"] = values.astype(np.float32)
-    source = ColumnDataSource(columns)
+    source = ColumnDataSource(columns, name="values")
     plot: Any = figure(height=340, sizing_mode="stretch_width", tools="", toolbar_location=None)
     for n, series in enumerate(chart.series):
-        look: dict[str, Any] = {"color": colour_and_dashes(n)[0], "source": source}
-        look["name"] = f"series {n}"
+        colour, dashes = on_a_page(n)
+        look: dict[str, Any] = {"color": colour, "source": source, "name": f"series {n}"}
         if series.band:
-            plot.varea("x", f"low{n}", f"high{n}", alpha=0.2, **look)
-        plot.line("x", f"y{n}", line_width=_LINE_WIDTH, line_dash=dashes_of(n), **look)
+            plot.varea("x", f"low{n}", f"high{n}", alpha=band_opacity(len(chart.series)), **look)
+        plot.line("x", f"y{n}", line_width=_LINE_WIDTH, line_dash=[*map(round, dashes)], **look)
         if len(chart.x) == 1:
             plot.scatter("x", f"y{n}", size=9, **look)
     if len(chart.x) > 1:
         plot.x_range.range_padding = 0
-    # One unseen line answers the pointer for all series, so that their values come in one box.
-    unseen = plot.line("x", "y0", alpha=0, source=source, name="pointer")
-    rows = [(each.name[:60], f"@text{n}") for n, each in enumerate(chart.series)]
-    tooltips = [(chart.x_label, "@at"), *rows]
-    hover: dict[str, Any] = {
-        "mode": "vline",
-        "line_policy": "nearest",
-        "attachment": "vertical",
-    }
-    plot.add_tools(HoverTool(renderers=[unseen], tooltips=tooltips, name="values", **hover))
     plot.y_range.only_visible = True
     _set_up_axes(plot, chart)
     return json_item(plot)
@@ -86,4 +76,8 @@ def _set_up_axes(plot: Any, chart: Chart) -> None:
         plot.yaxis.formatter = NumeralTickFormatter(format=chart.y_format)
     plot.axis.major_label_text_font_size = plot.axis.axis_label_text_font_size = "14px"
     plot.axis.axis_label_text_font_style, plot.axis.minor_tick_line_color = "normal", None
+    plot.axis.major_label_text_color = plot.axis.axis_label_text_color = _GREY
+    plot.axis.axis_line_color = plot.axis.major_tick_line_color = plot.grid.grid_line_color = _GREY
+    plot.grid.grid_line_alpha = 0.2
+    plot.background_fill_color = plot.border_fill_color = None
     plot.outline_line_color, plot.min_border_right = None, 30

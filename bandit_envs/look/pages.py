@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import numpy as np
 
-from bandit_envs.look.colours import colour_and_dashes
+from bandit_envs.look.colours import MOST_READABLE, SINGLED_OUT, on_a_page
+from bandit_envs.look.labels import shortened
 from bandit_envs.look.text_table import TextTable
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 #: These limits keep a page under 2.5 MB, of which Bokeh takes half.
 _MOST_ROWS, _LONGEST_CELL = 1_000, 300
-_MOST_BYTES = 400_000  # of text in a table
+_MOST_BYTES = 700_000  # of a table's text, with about 30 of markup for each cell
 
 
 def report_page(charts: "list[Chart]", table: TextTable, **parts: Any) -> str:
@@ -26,20 +27,23 @@ def report_page(charts: "list[Chart]", table: TextTable, **parts: Any) -> str:
     if (rows := int((np.cumsum([*sizes]) <= _MOST_BYTES).sum())) < len(table.rows):
         note = f"The table has the first {rows:,} of {len(table.rows):,} rows."
         table = table._replace(rows=table.rows[:rows], notes=[note, *table.notes])
+    names = [each.name for each in charts[0].series] if charts else []
     template = templates().get_template("report.html")
     return template.render(
         table=table,
         charts=[(chart, _values(chart)) for chart in charts],
         drawings=[as_json(chart) for chart in charts],
         library=library() if charts else "",
-        lines=line_looks([each.name for each in charts[0].series] if charts else []),
+        lines=line_looks(shortened(names, 80)),
+        short_names=shortened(names, 32),
+        at_first=len(names) if len(names) <= MOST_READABLE else SINGLED_OUT,
         **parts,
     )
 
 
 def framed(page: str) -> str:
     """A page for a notebook's output, where its script and style must not touch the notebook."""
-    look = "width: 100%; height: 46em; border: 0; background: white"
+    look = "width: 100%; height: 46em; border: 0"
     return f'<iframe sandbox="allow-scripts" style="{look}" srcdoc="{html.escape(page)}"></iframe>'
 
 
@@ -58,9 +62,9 @@ def templates(*packages: str) -> jinja2.Environment:
 
 def line_looks(names: Sequence[str]) -> list[dict[str, str]]:
     """The name, colour and dashes of each line."""
-    looks = map(colour_and_dashes, range(len(names)))
+    looks = map(on_a_page, range(len(names)))
     return [
-        {"name": name, "colour": colour, "dashes": " ".join(f"{2.5 * x:g}" for x in dashes)}
+        {"name": name, "colour": colour, "dashes": " ".join(f"{x:g}" for x in dashes)}
         for name, (colour, dashes) in zip(names, looks, strict=True)
     ]
 
@@ -71,7 +75,7 @@ def evenly(size: int, count: int) -> np.ndarray:
 
 
 def _bytes_of(cell: Sequence[str]) -> int:
-    return len(html.escape("".join(cell)[:_LONGEST_CELL]).encode(errors="replace"))
+    return 30 + len(html.escape("".join(cell)[:_LONGEST_CELL]).encode(errors="replace"))
 
 
 def _values(chart: "Chart") -> TextTable:

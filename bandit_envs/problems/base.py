@@ -105,6 +105,8 @@ class Problem:
 
     #: Whether the rewards are one fixed sequence, and regret is against its best single arm.
     adversarial: ClassVar[bool] = False
+    #: The fields that only name things for a reader, and have no effect on a run.
+    for_display: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls, **arguments: Any) -> None:
         super().__init_subclass__(**arguments)
@@ -133,6 +135,14 @@ class Problem:
             state: the problem's current state.
         """
         return _NO_CONTEXT
+
+    def observation_name(self, obs: np.ndarray) -> str:
+        """Return words for an observation, which ``watch`` shows. By default it shows the numbers.
+
+        Args:
+            obs: what the agent saw at one step.
+        """
+        return ""
 
     def means(self, backend: Backend, state: State, time: Array) -> Array:
         """Return each arm's expected reward at this step. Every problem must define this.
@@ -221,6 +231,11 @@ class Problem:
         return self.adversarial
 
     @property
+    def grid(self) -> tuple[Sequence[str], Sequence[str]] | None:
+        """If the arms fill a table row by row, the names of its rows and of its columns."""
+        return None
+
+    @property
     def bernoulli_rates(self) -> np.ndarray | None:
         """The fixed means if every reward is an independent Bernoulli draw, and else None."""
         return self.fixed_means if type(self).reward is Problem.reward else None
@@ -235,7 +250,8 @@ class Problem:
         """Everything that a compiled program depends on. Names and array values are left out."""
         fields = vars(self) | {name: value.shape for name, value in self.parameters.items()}
         names = {"labels": self.num_arms, "env_id": "", "origin": "", "report": ""}
-        return type(self), *(fields | names).items()
+        kept = (each for each in (fields | names).items() if each[0] not in self.for_display)
+        return type(self), *kept
 
     def replace(self, **fields: Any) -> Self:
         """Return a copy of the problem with some fields changed.

@@ -29,12 +29,16 @@ class ContextualThumbnail(Problem):
     Args:
         click_rates: a table with a row for each kind of visitor and a column for each variant. The
             default has four kinds and four variants.
+        visitors: a name for each kind of visitor, which ``watch`` shows.
         labels: a name for each arm.
         horizon: the number of steps in an episode.
     """
 
     click_rates: np.ndarray
     kinds: np.ndarray  # the observation of each kind
+    visitors: tuple[str, ...] = ()
+
+    for_display = ("visitors",)
 
     @classmethod
     def create(
@@ -42,13 +46,19 @@ class ContextualThumbnail(Problem):
         *,
         click_rates: Sequence[Sequence[float]] | None = None,
         labels: Sequence[str] | None = None,
+        visitors: Sequence[str] | None = None,
         horizon: int = 10_000,
     ) -> Self:
         if click_rates is None:
             click_rates, labels = list(AUDIENCES.values()), VARIANTS if labels is None else labels
+            visitors = list(AUDIENCES) if visitors is None else visitors
         rates = options.probabilities("click_rates", click_rates, ndim=2)
         kinds = options.whole_number("the rows of click_rates", len(rates), most=1_000)
+        visitors = [f"kind {n + 1}" for n in range(kinds)] if visitors is None else visitors
+        if np.shape(visitors) != (kinds,):
+            raise ValueError(f"visitors must have a name for each of the {kinds} rows of rates.")
         return cls(
+            visitors=tuple(map(str, visitors)),
             click_rates=rates,
             kinds=np.eye(kinds, dtype=np.float32),
             obs_shape=(kinds,),
@@ -63,6 +73,9 @@ class ContextualThumbnail(Problem):
 
     def observation(self, state: State) -> Array:
         return self.kinds[state]
+
+    def observation_name(self, obs: np.ndarray) -> str:
+        return f"Visitor: {self.visitors[obs.argmax()]}" if self.visitors else ""
 
     def means(self, backend: Backend, state: State, time: Array) -> Array:
         return self.click_rates[state]

@@ -98,6 +98,9 @@ class Linear(Problem):
     def observation(self, state: State) -> Array:
         return state[1]
 
+    def observation_name(self, obs: np.ndarray) -> str:
+        return "The arms have new features at each step" if self.contextual else ""
+
     def means(self, backend: Backend, state: State, time: Array) -> Array:
         return state[2]
 

@@ -41,6 +41,9 @@ class ThumbnailTitle(Problem):
     effects: np.ndarray  # the standard deviation for each column
     interaction: np.ndarray
     click_rates: np.ndarray | None
+    level_names: tuple[tuple[str, ...], ...]
+
+    for_display = ("level_names",)
 
     @classmethod
     def create(
@@ -78,6 +81,7 @@ class ThumbnailTitle(Problem):
         combinations = map(", ".join, itertools.product(*names))
         return cls(
             levels=levels,
+            level_names=tuple(map(tuple, names)),
             features=np.hstack(one_hot),
             usual_logit=np.asarray(np.log(rate / (1 - rate))),
             effects=effects.repeat(levels),
@@ -106,6 +110,11 @@ class ThumbnailTitle(Problem):
     @property
     def fixed_means(self) -> np.ndarray | None:
         return self.click_rates
+
+    @property
+    def grid(self) -> tuple[Sequence[str], Sequence[str]] | None:
+        *firsts, last = self.level_names
+        return ([*map(", ".join, itertools.product(*firsts))], last) if firsts else None
 
 
 def _from_frame(frame: Any, factors: Any) -> tuple[Any, Any]:

@@ -16,6 +16,7 @@ class Description:
     horizon: int
     fingerprint: str = ""  # differs where the options or the data do
     origin: str = ""  # where the numbers come from
+    report: str = ""  # what was read from the user's data, and what was set aside
     bernoulli_rates: tuple[float, ...] | None = None  # if every pull is an independent click
     rewards_are_wrapped: bool = False  # if so, regret is that of the env inside the wrappers
     batch: int = 1  # the steps between the agents' reports of rewards

@@ -107,6 +107,7 @@ def _from_problem(problem: Problem) -> Environment:
     description = Description(
         name=name_of(problem),
         origin=f"{problem.origin or 'its rows'}, shuffled" if is_shuffled else problem.origin,
+        report=problem.report,
         labels=problem.labels,
         horizon=problem.horizon,
         bernoulli_rates=None if rates is None else tuple(rates.tolist()),
@@ -207,6 +208,7 @@ def _from_gymnasium(
     description = Description(
         name=env.spec.id if env.spec else type(env.unwrapped).__name__,
         origin=getattr(problem, "origin", ""),
+        report=getattr(problem, "report", ""),
         labels=arm_labels(labels if len(labels) == num_arms else None, num_arms),
         horizon=horizon,
         rewards_are_wrapped=spaces.may_change_rewards(env),

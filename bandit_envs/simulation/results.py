@@ -20,12 +20,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-FORMAT = Format("bandit-envs results", version=2, writer="results.save()")
+FORMAT = Format("bandit-envs results", version=3, writer="results.save()")
 #: The arrays of an agent. The file has the second group only if the env reports regret, and the
-#: third only if the goal is the best arm. Version 1 had no such goal.
+#: third only if the goal is the best arm. Version 1 had no such goal. Version 3 added the last
+#: group, for a shuffled click table, and the env's ``report``.
 _ALWAYS = ("steps", "reward", "total_reward", "pulls")
 _WITH_REGRET = ("regret", "optimal", "optimal_pulls")
 _WITH_ANSWERS = ("recommended", "simple_regret")
+_WITH_FILE_ORDER = ("in_file_order",)
 _RACE_TOGETHER = "Race these agents in one call of compare."
 
 
@@ -159,20 +161,25 @@ class Results(Mapping[str, AgentResults]):
     def plot(
         self, kind: str | None = None, *, ax: "Axes | None" = None, bound: bool = False
     ) -> "Figure":
-        """Draw "regret", "regret_per_step", "reward", "optimal" or "pulls", with 95% intervals.
+        """Draw the agents' results, with 95% intervals. Of over ten, the best are singled out.
 
-        With ``goal="best_arm"`` there is "simple_regret" too. The default is what the agents are
-        `ranked_by`. ``bound=True`` adds the Lai-Robbins bound to the regret of fixed click rates.
+        Args:
+            kind: "regret", "regret_per_step", "reward", "optimal", "pulls", or with
+                ``goal="best_arm"`` "simple_regret". The default is what agents are `ranked_by`.
+            ax: the axes to draw on. By default, those of a new figure.
+            bound: whether to add the Lai-Robbins bound to the regret of fixed click rates.
         """
         from bandit_envs.simulation.reports.plots import plot_results
 
         kind = kind or ("regret" if bound else self.ranked_by)
-        return plot_results(self, self.env, self.title, kind, ax, bound)
+        return plot_results(self, kind, ax, bound)
 
     def to_html(self, path: str | os.PathLike[str], *, command: str | None = None) -> None:
         """Write one page to share, with the verdict, the table and charts. It works offline.
 
-        ``command`` is shown on the page as the way in which it was made.
+        Args:
+            path: the ``.html`` file to write.
+            command: shown on the page as the way in which it was made.
         """
         from bandit_envs.simulation.reports.results_page import results_page
 
@@ -181,7 +188,9 @@ class Results(Mapping[str, AgentResults]):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, which `load` reads. It is a NumPy ``.npz`` archive, with no pickle.
 
-        A file that is there is replaced only if it was saved in this way, or ends in ``.npz``.
+        Args:
+            path: the file. One that is there is replaced only if it was saved in this way, or ends
+                in ``.npz``.
         """
         header = {
             "env": dataclasses.asdict(self.env),
@@ -190,14 +199,18 @@ class Results(Mapping[str, AgentResults]):
         arrays = {
             f"{number}_{field}": getattr(agent, field)
             for number, agent in enumerate(self.values())
-            for field in (*_ALWAYS, *_WITH_REGRET, *_WITH_ANSWERS)
+            for field in (*_ALWAYS, *_WITH_REGRET, *_WITH_ANSWERS, *_WITH_FILE_ORDER)
             if getattr(agent, field) is not None
         }
         FORMAT.write(path, header, arrays)
 
 
 def load(path: str | os.PathLike[str]) -> Results:
-    """Read what `Results.save` wrote. It needs neither the agents nor the environment."""
+    """Read what `Results.save` wrote. It needs neither the agents nor the environment.
+
+    Args:
+        path: the saved file.
+    """
     header, arrays = FORMAT.read(path)
     with FORMAT.expecting_contents(path):
         agents = {}
@@ -206,6 +219,7 @@ def load(path: str | os.PathLike[str]) -> Results:
                 _ALWAYS + _WITH_REGRET if f"{number}_regret" in arrays else _ALWAYS
             )
             fields += _WITH_ANSWERS if header["env"].get("goal") == "best_arm" else ()
+            fields += _WITH_FILE_ORDER if f"{number}_in_file_order" in arrays else ()
             own = {field: arrays[f"{number}_{field}"] for field in fields}
             agents[agent["name"]] = AgentResults(visitors=agent["visitors"], **own)
         env: dict[str, Any] = {
@@ -215,5 +229,15 @@ def load(path: str | os.PathLike[str]) -> Results:
         return Results(agents, Description(**env))
 
 
+def with_file_order(shuffled: Results, in_file_order: Results) -> Results:
+    """The results on a shuffled click table, with what each agent earned on the table as it is."""
+    agents = {
+        name: dataclasses.replace(agent, in_file_order=in_file_order[name].total_reward)
+        for name, agent in shuffled.items()
+    }
+    return Results(agents, shuffled.env)
+
+
 def _same_runs(first: AgentResults, second: AgentResults) -> bool:
-    return all(np.array_equal(value, getattr(second, key)) for key, value in vars(first).items())
+    own = {key: value for key, value in vars(first).items() if key not in _WITH_FILE_ORDER}
+    return all(np.array_equal(value, getattr(second, key)) for key, value in own.items())

@@ -11,17 +11,18 @@ import numpy as np
 from bandit_agents.running.batched import LARGEST_BATCH
 from bandit_agents.saving import writing
 from bandit_envs.look.files import FILMS, check_ending, write_page
+from bandit_envs.problems import Problem
 from bandit_envs.problems.options import whole_number
 from bandit_envs.simulation.description import Description
 from bandit_envs.simulation.engine.progress import Tracker
 from bandit_envs.simulation.engine.recording import Frame, Recorder
 from bandit_envs.simulation.environments import environment_of
+from bandit_envs.simulation.film_steps import changes_of, frame_steps
 from bandit_envs.simulation.lineup import agents_to_watch, named_agents, settings_lines
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FRAMES = 120
 _MOST_AGENTS = 9
 
 
@@ -54,29 +55,15 @@ def watch(
     named = named_agents(agents_to_watch(spec, environment.problem) if agents is None else agents)
     if len(named) > _MOST_AGENTS:
         raise ValueError(f"watch shows at most {_MOST_AGENTS} agents, and there are {len(named)}.")
-    recorder, steps = (
-        Recorder(environment.new_host_env, spec, seed, batch),
-        frame_steps(spec.horizon),
-    )
+    recorder = Recorder(environment.new_host_env, spec, seed, batch)
+    steps = frame_steps(spec.horizon, changes_of(environment.problem))
     with Tracker(len(named) * spec.horizon, progress) as tracker:
         frames = {
             name: recorder.record(agent, name, steps, tracker.report)
             for name, agent in named.items()
         }
-    settings = settings_lines(named, seed=seed)
-    return Film(frames, environment.description.with_run(batch, settings), recorder, named)
-
-
-def frame_steps(horizon: int) -> list[int]:
-    """Each of the first steps, and then ever fewer, until they are about evenly spaced."""
-    if horizon <= _FRAMES:
-        return list(range(1, horizon + 1))
-    steps, places = np.geomspace(1, horizon, 2_000), np.arange(_FRAMES)
-    progress = 0.6 * np.log(steps) / np.log(horizon) + 0.4 * (steps - 1) / (horizon - 1)
-    wanted = np.interp(places / places[-1], progress, steps).round()
-    # Each frame must come at least one step after the last, and leave a step for each later one.
-    lead = np.clip(np.maximum.accumulate(wanted - places), 1, horizon - places[-1])
-    return (lead + places).astype(int).tolist()
+    description = environment.description.with_run(batch, settings_lines(named, seed=seed))
+    return Film(frames, description, environment.problem, recorder, named)
 
 
 class Film:
@@ -91,17 +78,23 @@ class Film:
         self,
         frames: dict[str, list[Frame]],
         env: Description,
+        problem: Problem | None,
         recorder: Recorder,
         agents: dict[str, Any],
     ) -> None:
-        self.frames, self.env, self._recorder, self._agents = frames, env, recorder, agents
+        self.frames, self.env = frames, env
+        self._problem, self._recorder, self._agents = problem, recorder, agents
         self.steps = [frame.step for frame in next(iter(frames.values()))]
 
     def __repr__(self) -> str:
         return f"<Film of {', '.join(self.frames)} on {self.env.name}: {self.env.horizon:,} steps>"
 
     def plot(self, step: int | None = None) -> "Figure":
-        """Draw one step, by default the last. For a step with no frame, the run is played again."""
+        """Draw one step.
+
+        Args:
+            step: by default the last. For a step with no frame, the run is played again.
+        """
         from bandit_envs.simulation.reports.film_plot import plot_step
         from bandit_envs.simulation.reports.scenes import scenes_of
 
@@ -109,19 +102,21 @@ class Film:
         place, frames = int(np.searchsorted(self.steps, step)), self.frames
         if self.steps[place] != step:
             frames = self._with_frame_at(step, place)
-        return plot_step(scenes_of(frames, self.env), place)
+        return plot_step(scenes_of(frames, self.env, self._problem), place)
 
     def save(self, path: str | os.PathLike[str], *, command: str | None = None) -> None:
-        """Write a ``.gif`` for slides, or an ``.html`` page with play, pause and a slider.
+        """Write the film to a file.
 
-        ``command`` is shown on the page as the way in which it was made.
+        Args:
+            path: a ``.gif`` for slides, or an ``.html`` page with play, pause and a slider.
+            command: shown on the page as the way in which it was made.
         """
         check_ending(path, FILMS)
         if Path(path).suffix.lower() == ".gif":
             from bandit_envs.simulation.reports.film_plot import gif_of
             from bandit_envs.simulation.reports.scenes import scenes_of
 
-            gif = gif_of(scenes_of(self.frames, self.env))
+            gif = gif_of(scenes_of(self.frames, self.env, self._problem))
             with writing(path) as file:
                 file.write(gif)
         else:
@@ -136,12 +131,13 @@ class Film:
         from bandit_envs.look.pages import line_looks, templates
         from bandit_envs.simulation.reports.scenes import scenes_of
 
-        scenes = scenes_of(self.frames, self.env)
+        scenes = scenes_of(self.frames, self.env, self._problem)
         template = templates("bandit_envs.simulation.reports").get_template("film.html")
         return template.render(
             title=scenes.title,
             film=scenes,
             lines=line_looks([panel.name for panel in scenes.panels]),
+            reading=self.env.report,
             command=command,
             settings=self.env.settings,
         )

@@ -62,17 +62,8 @@ def test_advise_opens_with_the_verdict_and_draws(run, tmp_path):
     result = run("advise", *options, "--plot", str(tmp_path / "advice.png"))
     first, _, _, row, intervals, *_ = result.output.splitlines()
     assert first.startswith('No winner yet: "[bold]A" leads, with a chance of 83.3%')
-    assert row.split() == [
-        "[bold]A",
-        "1",
-        "100.00%",
-        "66.67%",
-        "baseline",
-        "83.3%",
-        "33.33",
-        "83.3%",
-    ]
-    assert intervals.split() == ["1", "15.81", "to", "98.74%"]
+    assert " ".join(row.split()) == "[bold]A 83.3% baseline 83.3% 66.67% 100.00% 1 33.33"
+    assert intervals.split() == ["15.81", "to", "98.74%", "1"]
     assert "2 rows, 2 arms" in result.stderr
     assert (tmp_path / "advice.png").read_bytes().startswith(b"\x89PNG")
 
@@ -88,7 +79,7 @@ def test_advise_writes_csv_and_json(run):
 def test_advise_lists_many_tests(run):
     lines = run("advise", "--by", "test").stdout.splitlines()
     assert lines[0].startswith("2 tests: 1 with a winner, 1 with no winner yet. A higher click")
-    assert lines[4].split() == ["y", "D", "winner", ">99.9%", "-"]
+    assert " ".join(lines[4].split()).startswith("y D C winner show the leader to everyone +")
 
 
 def test_the_command_names_its_own_flags(run):

@@ -42,6 +42,12 @@ def test_a_file_of_format_version_1_opens():
     assert results.summary().optimal_share.item() == pytest.approx(4 / 6)
 
 
+def test_a_file_of_format_version_3_keeps_the_report_and_the_clicks_in_file_order():
+    results = load(Path(__file__).with_name("ads_results_version_3.npz"))
+    assert results.env.report.startswith("Read click_table.csv: 1,000 rows")
+    assert results.summary().clicks_in_file_order.tolist() == [5, 3]
+
+
 def test_other_files_are_refused(results, tmp_path):
     results.save(good := tmp_path / "good.npz")
     (tmp_path / "cut.npz").write_bytes(good.read_bytes()[:2000])
@@ -51,8 +57,8 @@ def test_other_files_are_refused(results, tmp_path):
     for name in ("cut", "empty", "pickled", "other"):
         with pytest.raises(ValueError, match="is not a file from"):
             load(tmp_path / f"{name}.npz")
-    np.savez(good, header=json.dumps({"format": "bandit-envs results", "version": 3}))
-    with pytest.raises(ValueError, match="format version 3"):
+    np.savez(good, header=json.dumps({"format": "bandit-envs results", "version": 4}))
+    with pytest.raises(ValueError, match="format version 4"):
         load(good)
 
 

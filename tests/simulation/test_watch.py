@@ -5,8 +5,8 @@ from PIL import Image
 
 from bandit_agents import AGENTS, UCB1, AgentError, Greedy, LinUCB, Random, ThompsonSampling
 from bandit_envs.experiments import compare, watch
+from bandit_envs.simulation.film_steps import frame_steps
 from bandit_envs.simulation.reports.scenes import scenes_of
-from bandit_envs.simulation.watching import frame_steps
 
 EASY = {"click_rates": [0.2, 0.7], "horizon": 1_000}
 
@@ -61,12 +61,39 @@ def test_an_agent_with_no_belief_shows_its_observed_means(film):
     panel, last = scenes_of(film.frames, film.env).panels[2], film.frames["Second"][-1]
     never, always = panel.scenes[-1].rows
     assert (panel.belief, never.estimate_place, always.pulls) == ("observed mean", None, 1_000)
-    assert always.belief_text == f"{last.totals[1] / 1_000:.3f}"
+    assert always.belief_text == f"{(last.totals[1] - last.reward) / 999:.3f}"
+
+
+@pytest.mark.parametrize("batch", [1, 7, 300])
+def test_the_observed_means_are_those_that_the_agent_was_told(batch):
+    class Counts:
+        def __init__(self, rng):
+            self.rng, self.rewards = rng, ([], [])
+
+        def act(self, obs):
+            return self.rng.integers(2)
+
+        def update(self, obs, arm, reward):
+            self.rewards[arm].append(reward)
+
+        def belief(self, obs):
+            return {"estimate": [np.mean(each) if each else np.nan for each in self.rewards]}
+
+    for frame in watch("ThumbnailBandit-v0", [Counts], env_kwargs=EASY, batch=batch).frames[
+        "Counts"
+    ]:
+        np.testing.assert_allclose(frame.observed, frame.belief["estimate"])
+
+
+def test_frames_are_dense_after_each_change_and_reach_a_short_segment():
+    steps = frame_steps(100_000, [40_000, 40_002, 70_000])
+    assert {*range(40_000, 40_007), *range(70_000, 70_005), 100_000} <= set(steps)
+    assert (steps == sorted(set(steps)), len(steps) <= 120) == (True, True)
 
 
 def test_a_step_with_no_frame_is_played_again(film):
     assert 777 not in film.steps
-    assert {"\nStep 777 of 1,000", "777"} <= set(texts(film.plot(step=777)))
+    assert {"Step 777 of 1,000", "777"} <= set(texts(film.plot(step=777)))
     with pytest.raises(ValueError, match="from 1 to 1,000"):
         film.plot(step=1_001)
 
@@ -81,7 +108,7 @@ def test_a_run_that_cannot_be_repeated_shows_the_next_frame():
     film = watch("ThumbnailBandit-v0", [Wild], env_kwargs=EASY)
     later = min(step for step in film.steps if step > 777)
     with pytest.warns(UserWarning, match="does not repeat"):
-        assert f"\nStep {later} of 1,000" in texts(film.plot(step=777))
+        assert f"Step {later} of 1,000" in texts(film.plot(step=777))
 
 
 @pytest.mark.sample(1)
@@ -108,7 +135,10 @@ def test_the_true_means_follow_changes_and_the_context():
     for frame in film.frames["LinUCB"]:
         assert np.array_equal(frame.true_means, rates[frame.obs.argmax()])
     assert frame.belief["estimate"].argmax() == frame.true_means.argmax()
-    assert any("context [" in text for text in texts(film.plot()))
+    visitor = (
+        f"Visitor: kind {frame.obs.argmax() + 1}. Beliefs and true means are for this visitor."
+    )
+    assert visitor in texts(film.plot())
 
 
 def test_another_env_has_no_true_means_and_no_regret():
@@ -116,10 +146,29 @@ def test_another_env_has_no_true_means_and_no_regret():
     assert ("Total reward so far" in shown, "true mean" in shown) == (True, False)
 
 
-def test_of_many_arms_the_best_is_always_shown():
-    film = watch("BernoulliBandit-v0", [Second], env_kwargs={"rates": np.linspace(0, 1, 500)})
-    labels = scenes_of(film.frames, film.env).labels
-    assert (len(labels), "Arm 2" in labels, labels[-1]) == (12, True, "Arm 500")
+def test_of_many_arms_the_best_and_the_chosen_are_shown_and_the_pulls_add_up():
+    film = watch("BernoulliBandit-v0", [Random()], env_kwargs={"rates": np.linspace(0, 1, 500)})
+    scenes = scenes_of(film.frames, film.env)
+    assert scenes.labels[-3:] == ["Arm 500", "one more arm", "the other 492 arms"]
+    for frame, scene in zip(film.frames["Random"], scenes.panels[0].scenes, strict=True):
+        assert [*scenes.labels[:-2], scene.guest][scene.chosen] == f"Arm {frame.arm + 1}"
+        assert sum(row.pulls for row in scene.rows) == frame.step
+        assert sum(int(row.earned_text) for row in scene.rows) == frame.totals.sum()
+
+
+def test_nine_agents_with_long_names_are_told_apart_and_nothing_is_overprinted():
+    start = "WHAT NOBODY EVER TOLD YOU ABOUT BUYING YOUR VERY FIRST HOUSE IN "
+    options = {"click_rates": [0.1, 0.2], "labels": [start + "ROME", start + "OSLO"], "horizon": 50}
+    agents = {f"{start}{number}": Second for number in range(9)}
+    figure = watch("ThumbnailBandit-v0", agents, env_kwargs=options).plot()
+    figure.canvas.draw()
+    assert all(any(text.endswith(city) for text in texts(figure)) for city in ("ROME", "OSLO"))
+    legend = figure.axes[-1].get_legend()
+    assert [text.get_text()[-1] for text in legend.get_texts()[:9]] == list("012345678")
+    shown = [text for axes in figure.axes for text in (*axes.texts, axes._left_title)]
+    boxes = [each.get_window_extent() for each in (legend, *(t for t in shown if t.get_text()))]
+    assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
+    assert max(box.count_overlaps(boxes) for box in boxes) == 1  # itself
 
 
 @pytest.mark.parametrize(
@@ -128,12 +177,27 @@ def test_of_many_arms_the_best_is_always_shown():
         ({"bounds": [1, 2]}, "Did you mean 'bound'"),
         ({"beta": [1, 2]}, "two arrays"),
         ("ab", "2 arms"),
+        (None, "returned nothing"),
+        ({}, "returned nothing"),
+        ({"beta": [[0, 1], [1, 1]]}, "Add the prior"),
+        ({"normal": [[0, 0], [1, -1]]}, "cannot be negative"),
+        ({"probability": [90, 10]}, "from 0 to 1"),
+        ({"probability": [0.9, 0.9]}, "add up to 1"),
     ],
 )
 def test_a_wrong_belief_is_explained(belief, message):
     agent = type("Mine", (Second,), {"belief": lambda self, obs: belief})
     with pytest.raises(AgentError, match=message):
         watch("ThumbnailBandit-v0", [agent], env_kwargs=EASY)
+
+
+def test_a_jax_belief_that_returns_nothing_is_refused():
+    class Silent(Random):
+        def belief(self, state, obs):
+            pass
+
+    with pytest.raises(AgentError, match="returned nothing"):
+        watch("ThumbnailBandit-v0", [Silent()], env_kwargs=EASY)
 
 
 def test_a_gif_has_a_picture_for_each_frame(tmp_path):

@@ -260,8 +260,8 @@ class Stepper:
 
         Args:
             path: a file that `save` wrote.
-            agent: an agent with the class and settings of the saved one. The file holds no code, so
-                the agent must be passed again.
+            agent: an agent of the saved one's class. The file holds no code, so the agent must be
+                passed again.
         """
         require_agent(agent)
         stepper = cls.__new__(cls)

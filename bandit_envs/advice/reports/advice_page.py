@@ -55,13 +55,14 @@ def _posteriors(advice: Any, variants: Any, draws: np.ndarray) -> Chart:
         curve = np.interp(rates, x, density / density.max(), left=0, right=0)
         above = 1 - np.searchsorted(np.sort(draws[:, column]), rates) / len(draws)
         texts = [f"{percent(chance)} above it" for chance in above]
-        series.append(Series(one_line(label), curve, texts, (0 * curve, curve)))
+        series.append(Series(one_line(label), curve, texts, (0 * curve, curve), above))
     scale, unit = (1, "") if is_amount else (100, "%")
     digits = max(0, 3 - math.floor(math.log10(scale * (high - low) or 1)))
     measure = advice.measure[0].upper() + advice.measure[1:]
     note = (
         "Each curve is a posterior: it is high where the true value is likely to lie. All are "
-        "drawn to the same height. Point at a value for each variant's chance of lying above it."
+        "drawn to the same height. Point at or tap a value for each variant's chance of lying "
+        "above it."
     )
     at = [f"{scale * rate:,.{digits}f}{unit}" for rate in rates]
     x_format = f"0,0.[{'0' * (digits + 1)}]{unit}"

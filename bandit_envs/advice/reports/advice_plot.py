@@ -9,6 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from bandit_envs.advice.reports.densities import MAX_ROWS, density_of, likeliest, rates_in_view
 from bandit_envs.look import style
+from bandit_envs.look.labels import shortened
 from bandit_envs.text import for_plot, percent
 
 
@@ -43,12 +44,13 @@ def plot_posteriors(advice: Any, ax: Axes | None) -> Figure:
 
     longest = max(map(len, shown.index))
     size = float(axes.xaxis.label.get_fontsize()) * (0.85 if longest <= 40 else 0.7)
-    for row, (label, variant) in zip(rows, shown.iterrows(), strict=True):
+    labels = shortened(map(str, shown.index), 140)
+    for row, label, chance in zip(rows, labels, shown.probability_best, strict=True):
         place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
         look: dict[str, Any] = {"fontsize": size, "va": "center", **place}
-        name = _short(str(label))
+        name = for_plot(label, width=54, max_lines=4)
         style.use_fonts([axes.annotate(name, (0, row + 0.4), (-8, 0), ha="right", **look)])
-        if not np.isnan(chance := variant.probability_best):
+        if not np.isnan(chance):
             axes.annotate(f"{percent(chance)} best", (1, row + 0.4), (8, 0), **look)
     axes.title.set(
         text=for_plot(advice.verdict, width=76 if longest <= 25 else 60, max_lines=9),
@@ -56,9 +58,3 @@ def plot_posteriors(advice: Any, ax: Axes | None) -> Figure:
     )
     style.use_fonts([axes.title, axes.xaxis.label])
     return figure
-
-
-def _short(label: str) -> str:
-    """Variants of a headline often differ only at the end, so a long one loses its middle."""
-    label = label if len(label) <= 140 else f"{label[:90]} … {label[-45:]}"
-    return for_plot(label, width=54, max_lines=4)

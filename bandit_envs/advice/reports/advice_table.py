@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from bandit_envs.advice.reports.advice_text import next_step
 from bandit_envs.look.text_table import TextTable
 from bandit_envs.text import percent, rate_format, signed, span
+
+_LIFT = "as a share of that (from 4% to 5% is +25%), with its 95% interval"
 
 
 def variants_table(advice: Any) -> TextTable:
@@ -24,45 +27,75 @@ def variants_table(advice: Any) -> TextTable:
         earned = f"{advice.clicks[n]:,.2f}" if advice.amount else f"{advice.clicks[n]:,}"
         observed, loss = advice.observed_rate[n], advice.expected_loss[n] * (10 if unit else 1)
         estimate = number(advice.rate[n]) + unit, span(advice.low[n], advice.high[n], number, unit)
+        share = advice.next_share[n]
         rows.append(
             [
                 advice.labels[n],
-                f"{advice.impressions[n]:,}",
-                "-" if math.isnan(observed) else [number(observed) + unit, earned],
-                "-" if math.isnan(advice.rate[n]) else estimate,
-                ["baseline" if is_baseline else signed(advice.lift[n]), lifts * has_lift],
                 percent(advice.probability_best[n]),
+                ["baseline" if is_baseline else signed(advice.lift[n]), lifts * has_lift],
+                percent(share) if 0 < share < 1 else f"{share:.0%}",
+                "-" if math.isnan(advice.rate[n]) else estimate,
+                "-" if math.isnan(observed) else [number(observed) + unit, earned],
+                f"{advice.impressions[n]:,}",
                 "-" if math.isnan(loss) else number(loss),
-                percent(advice.next_share[n])
-                if 0 < advice.next_share[n] < 1
-                else f"{advice.next_share[n]:.0%}",
             ]
         )
     total = "sum" if advice.amount else "count"
     best = "lowest" if advice.lower_is_better else "highest"
     per = f"per {advice.unit}" if advice.amount else f"per 1,000 {advice.unit}s"
     notes = [
-        f"observed: the {advice.measure} in the file, above the {total}",
-        f"estimate: its true {advice.measure} when run beside the others, above its 95% interval",
-        "lift: the change from the baseline as a part of it, above its 95% interval",
         f"best: the probability of having the {best} {advice.measure}",
-        f"lost: how much worse than the best it is expected to do, {per}",
+        f"lift: how far its {advice.measure} lies above the baseline's, {_LIFT}",
         "next: the share of traffic to give it next",
+        f"estimate: its true {advice.measure} when run beside the others, above its 95% interval",
+        f"observed: the {advice.measure} in the file, above the {total}",
+        f"lost: how much worse than the best it is expected to do, {per}",
     ]
     shown = "shown" if advice.unit == "impression" else "visitors"
-    headers = ["variant", shown, "observed", "estimate", "lift", "best", "lost", "next"]
+    headers = ["variant", "best", "lift", "next", "estimate", "observed", shown, "lost"]
     return TextTable(headers, rows, notes)
 
 
 def tests_table(tests: Any) -> TextTable:
-    """A row for each test of an `AdviceByTest`."""
+    """The rows of an `AdviceByTest`'s ``verdicts``."""
     rows = []
     for name, advice in zip(tests.names, tests.values(), strict=True):
-        best = advice.probability_best[advice.labels.index(advice.leader or advice.baseline)]
-        needed = f"{advice.impressions_needed:,}" if advice.impressions_needed else "-"
-        rows.append([str(name), advice.leader or "-", advice.status, percent(best), needed])
+        row = verdict_row(advice)
+        interval = f"{signed(row['lift_low'])} to {signed(row['lift_high'])}"
+        lift = "-" if math.isnan(row["lift"]) else [signed(row["lift"]), interval]
+        names = [row["leader"] or "-", row["rival"] or "-", row["status"], row["next_step"]]
+        rows.append([str(name), *names, lift, percent(row["probability_best"])])
+    measure = next(iter(tests.values())).measure
+    units = " or ".join(sorted({f"{advice.unit}s" for advice in tests.values()}))
     notes = [
+        "rival: the baseline if another variant has won, and otherwise the next best",
+        f"next step: what to do, with any count in {units}",
+        f"lift: how far the leader's {measure} lies above the rival's, {_LIFT}",
         "best: the probability that the leader is the best",
-        "to go: about how many more impressions or visitors a verdict should take",
     ]
-    return TextTable(["test", "leader", "verdict", "best", "to go"], rows, notes, names=3)
+    headers = ["test", "leader", "rival", "verdict", "next step", "lift", "best"]
+    return TextTable(headers, rows, notes, names=5)
+
+
+def verdict_row(advice: Any) -> dict[str, Any]:
+    """One test among several, for every table of them."""
+    gap, rival, lifts = advice.gap, None, [math.nan] * 3
+    if gap and gap.variant == advice.leader:
+        rival, lifts = gap.other, [gap.size, gap.low, gap.high]
+    elif gap:  # it is the rival's lift over the leader
+        ratios = 1 + np.array([gap.size, gap.high, gap.low])
+        rival, lifts = gap.variant, (1 / ratios.clip(1e-9) - 1).tolist()
+    if advice.status == "broken split" or not (gap and gap.is_lift):
+        lifts = [math.nan] * 3
+    leader = advice.labels.index(advice.leader or advice.baseline)
+    return {
+        "status": advice.status,
+        "winner": advice.winner,
+        "leader": advice.leader,
+        "impressions": advice.impressions.sum(),
+        "impressions_needed": advice.impressions_needed,
+        "rival": rival,
+        **dict(zip(("lift", "lift_low", "lift_high"), lifts, strict=True)),
+        "probability_best": advice.probability_best[leader],
+        "next_step": next_step(advice),
+    }

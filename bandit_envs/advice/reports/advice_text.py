@@ -85,6 +85,21 @@ def _finding(advice: Any) -> tuple[list[str], list[str]]:
     return found, [_IF_FINISHED]
 
 
+def next_step(advice: Any) -> str:
+    """What to do, in a few words for a table."""
+    if advice.status == "no winner yet" and advice.impressions_needed:
+        return f"go on for about {advice.impressions_needed:,} more"
+    return {
+        "winner": "show the leader to everyone",
+        "too close": "stop, and take the leader",
+        "no winner yet": "go on; a verdict may be far off",
+        "no winner": "if you must choose, take the leader",
+        "broken split": "mend the split, and test again",
+        "cannot compare": "show the variants side by side",
+        "one variant": "add another variant",
+    }[advice.status]
+
+
 def _prospects(advice: Any) -> str:
     chance = advice.probability_best[advice.labels.index(advice.leader)]
     has_beaten_some = len(advice.unbeaten) < len(advice.labels) - 1

@@ -3,13 +3,13 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
-from bandit_agents.errors import AgentError, explained
+from bandit_agents.errors import explained
 from bandit_agents.forms import is_jax_agent
 from bandit_agents.protocol import Spec
 from bandit_agents.running import spaces
@@ -20,12 +20,8 @@ from bandit_agents.running.python_player import PythonPlayer
 from bandit_agents.running.reuse import key_of, reused
 from bandit_agents.running.seeds import run_seeds
 from bandit_agents.running.stepper import Stepper
+from bandit_envs.simulation.engine.beliefs import as_belief, checked_belief
 from bandit_envs.simulation.engine.progress import Report
-from bandit_envs.text import unknown
-
-#: The keys of a belief, and whether each holds a pair of arrays.
-_BELIEFS = dict.fromkeys(("estimate", "bound", "index", "probability"), False)
-_BELIEFS |= {"beta": True, "normal": True}
 
 
 class Frame(NamedTuple):
@@ -35,6 +31,7 @@ class Frame(NamedTuple):
     obs: Any
     true_means: np.ndarray | None  # None where the environment does not tell them
     belief: dict[str, np.ndarray]
+    observed: np.ndarray  # the mean of each arm's rewards that the agent had been told by then
     arm: int
     reward: float
     pulls: np.ndarray
@@ -54,15 +51,20 @@ class Recorder(NamedTuple):
         """Play until the last of these increasing steps, and keep a frame of each."""
         visitors = run_seeds(self.seed, "visitors", range(1)).item()
         frames, sums = [], _Sums(self.spec.num_arms, name)
+        observed = sums.means()
         with contextlib.closing(self.new_env()) as env:
             player = self._player(agent, name, env)
             game = Game(player, env, visitors)
             for before, step in itertools.pairwise([0, *steps]):
-                for block in game.play(step - 1 - before):
-                    sums.add(block)
+                told = (step - 1) // self.batch * self.batch  # later rewards wait for their batch
+                if told >= before:
+                    sums.add(game.play(told - before))
+                    observed = sums.means()
+                sums.add(game.play(step - 1 - max(told, before)))
                 true_means = env.true_means() if hasattr(env, "true_means") else None
-                seen = game.obs, true_means, _checked(player.belief(game.obs), name, self.spec)
-                sums.add(last := next(game.play(1)))
+                belief = checked_belief(player.belief(game.obs), name, self.spec.num_arms)
+                seen = game.obs, true_means, belief, observed
+                sums.add([last := next(game.play(1))])
                 pull = last.arms.item(), last.rewards.item()
                 frames.append(Frame(step, *seen, *pull, sums.pulls, sums.totals, sums.regret))
                 report(step - before)
@@ -88,14 +90,20 @@ class _Sums:
         self.pulls, self.totals, self.regret = np.zeros(num_arms, int), np.zeros(num_arms), 0.0
         self._name = name
 
-    def add(self, steps: Steps) -> None:
+    def add(self, blocks: Iterable[Steps]) -> None:
         """Make new arrays, since earlier frames keep the old ones."""
-        if not np.isfinite(steps.rewards).all():
-            raise ValueError(f"The environment paid {self._name} a reward that is NaN or infinite.")
-        arms, rewards = steps.arms.ravel(), steps.rewards.ravel()
-        self.pulls = self.pulls + np.bincount(arms, minlength=len(self.pulls))
-        self.totals = self.totals + np.bincount(arms, rewards, len(self.pulls))
-        self.regret += float(steps.regret.sum())
+        for steps in blocks:
+            arms, rewards = steps.arms.ravel(), steps.rewards.ravel()
+            if not np.isfinite(rewards).all():
+                raise ValueError(
+                    f"The environment paid {self._name} a reward that is NaN or infinite."
+                )
+            self.pulls = self.pulls + np.bincount(arms, minlength=len(self.pulls))
+            self.totals = self.totals + np.bincount(arms, rewards, len(self.pulls))
+            self.regret += float(steps.regret.sum())
+
+    def means(self) -> np.ndarray:
+        return self.totals / np.where(self.pulls > 0, self.pulls, np.nan)
 
 
 class _PythonPlayer(PythonPlayer):
@@ -106,7 +114,7 @@ class _PythonPlayer(PythonPlayer):
         with explained(self.name, "belief"):
             belief = method(obs)
         self.rng.bit_generator.state = before  # its draws must not change the run
-        return belief
+        return as_belief(belief, self.name)
 
 
 class _JaxPlayer(Stepper):
@@ -122,33 +130,14 @@ class _JaxPlayer(Stepper):
 def _believer(agent: Any, name: str) -> Callable[[Any, Any], Any]:
     """A JAX agent's belief, with its probabilities if it states them."""
 
-    def believe(state: Any, obs: Any) -> Any:
-        with explained(name, "belief"):
-            belief = agent.belief(state, obs) if callable(getattr(agent, "belief", None)) else {}
+    def believe(state: Any, obs: Any) -> dict[str, Any]:
+        belief = {}
         if hasattr(agent, "probabilities"):
-            return {"probability": agent.probabilities(state, obs)} | _as_dict(belief)
+            belief["probability"] = agent.probabilities(state, obs)
+        if callable(getattr(agent, "belief", None)):
+            with explained(name, "belief"):
+                stated = agent.belief(state, obs)
+            belief |= as_belief(stated, name)
         return belief
 
     return jax.jit(believe)
-
-
-def _as_dict(belief: Any) -> dict[str, Any]:
-    """A bare array is taken for the estimates."""
-    return belief if isinstance(belief, dict) else {} if belief is None else {"estimate": belief}
-
-
-def _checked(belief: Any, name: str, spec: Spec) -> dict[str, np.ndarray]:
-    arrays = {}
-    for key, value in _as_dict(belief).items():
-        if key not in _BELIEFS:
-            raise AgentError(f"{name}: {unknown('key of a belief', key, _BELIEFS)}")
-        shape = (2, spec.num_arms) if _BELIEFS[key] else (spec.num_arms,)
-        with contextlib.suppress(TypeError, ValueError):
-            arrays[key] = np.array(value, np.float64)  # a copy, since the agent will change its own
-        if key not in arrays or arrays[key].shape != shape:
-            what = "two arrays, each" if _BELIEFS[key] else "an array"
-            raise AgentError(
-                f"{name}: the belief's {key!r} must be {what} with a number for each of the "
-                f"{spec.num_arms} arms."
-            )
-    return arrays

@@ -31,6 +31,8 @@ class AgentResults:
         optimal_pulls: how many of each run's pulls went to a best arm, as [runs].
         recommended: with ``goal="best_arm"``, the arm that each run ended by naming, as [runs].
         simple_regret: the best arm's mean minus the mean of that arm, as [runs].
+        in_file_order: where the command has shuffled a click table, each run's total reward on the
+            rows in their own order, as [runs].
     """
 
     steps: np.ndarray
@@ -43,6 +45,7 @@ class AgentResults:
     optimal_pulls: Any = None
     recommended: Any = None
     simple_regret: Any = None
+    in_file_order: Any = None
 
     @property
     def optimal_share(self) -> float:

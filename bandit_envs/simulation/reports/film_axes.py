@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 _ZOOM, _MOST_ZOOMS = 3, 4
+_NEW_FOR = 5  # frames in which a zoom is pointed out
 
 
 class Axis(NamedTuple):
@@ -60,3 +61,13 @@ def axes_for(
             axis, zooms = Axis(low, high, digits), zooms + 1
         axes[frame] = axis
     return axes
+
+
+def zoom_texts(axes: Sequence[Axis]) -> list[tuple[str, bool]]:
+    """How far each frame's axis has zoomed in since the first, and whether it has just done so."""
+    texts = []
+    for frame, axis in enumerate(axes):
+        zoom = (axes[0].high - axes[0].low) / (axis.high - axis.low)
+        text = f"zoomed in {round(zoom, 1):g}×" if zoom > 1.05 else ""
+        texts.append((text, axis != axes[max(frame - _NEW_FOR, 0)]))
+    return texts

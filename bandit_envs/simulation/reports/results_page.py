@@ -6,59 +6,44 @@ from typing import Any
 import numpy as np
 
 from bandit_envs.look.charts import Chart, Series
+from bandit_envs.look.colours import MOST_READABLE
+from bandit_envs.look.labels import shortened
 from bandit_envs.look.pages import evenly, report_page
 from bandit_envs.look.text_table import TextTable
 from bandit_envs.simulation.reports.curves import CURVES, curve_of
-from bandit_envs.simulation.reports.summary import summary_rows, summary_text, verdict_sentence
+from bandit_envs.simulation.reports.summary import (
+    best_first,
+    summary_rows,
+    summary_text,
+    verdict_sentence,
+)
 from bandit_envs.text import one_line, rate_format
 
 #: These limits keep a page under 2.5 MB, of which Bokeh takes half.
-_MOST_LINES, _MOST_POINTS = 35, 150
+_MOST_LINES, _MOST_POINTS = 40, 100
 _MOST_ARMS = 12
 
 
 def results_page(results: Any, command: str | None) -> str:
     summary = summary_rows(results, results.ranked_by, results.env.one_order)
     table = summary_text(results, summary)
-    meanings = _meanings(results)
-    meanings += [
-        "“Too close” means that a t-test at 5%, corrected for the number of agents, cannot tell "
-        "the agent from the best."
-    ]
-    best = {str(row[0]) for row in table.rows[:_MOST_LINES]}
-    agents = {name: agent for name, agent in results.items() if name in best}
+    best = best_first(results, results.ranked_by)[:_MOST_LINES]
+    names = best if len(results) > MOST_READABLE else results
+    agents = {name: results[name] for name in names}
     shows_regret = results.has_regret and not results.env.pulls_matter
     kinds = ["regret", "optimal", "reward"] if shows_regret else ["reward"]
     kinds.sort(key=lambda kind: kind != results.ranked_by)
     return report_page(
         title=results.title,
         verdict=verdict_sentence(results, summary),
-        table=table._replace(notes=[*table.notes, *meanings]),
+        table=table,
         charts=[_curves(agents, kind, results.env.one_order) for kind in kinds],
-        switches="Agents" if len(agents) == len(results) else f"The {len(agents)} best agents",
+        switches="Agents" if names is results else f"The {len(agents)} best agents, in order",
         pulls=_pulls(agents, results.env.labels),
+        reading=results.env.report,
         command=command,
         settings=results.env.settings,
     )
-
-
-def _meanings(results: Any) -> list[str]:
-    if results.ranked_by == "simple_regret":
-        return [
-            "Simple regret is the best arm's mean reward, minus that of the arm which the agent "
-            "recommends at the end. The charts show what it cost to find out."
-        ]
-    if results.env.pulls_matter:
-        return ["Here a pull changes later rates, so only the total reward tells who did best."]
-    if results.env.adversarial:
-        return [
-            "Regret is the reward that an agent lost against the best single arm in hindsight. "
-            "“Optimal” is the share of pulls that paid at least as much as that arm."
-        ]
-    return [
-        "Regret is the reward that an agent is expected to lose against the best arm. "
-        "“Optimal” is the share of pulls that went to the best arm."
-    ] * results.has_regret
 
 
 def _curves(agents: dict[str, Any], kind: str, one_order: bool) -> Chart:
@@ -70,8 +55,9 @@ def _curves(agents: dict[str, Any], kind: str, one_order: bool) -> Chart:
         band = None if np.isnan(low).any() else (low, high)
         texts = [number(value) + unit for value in mean]
         series.append(Series(one_line(name), mean, texts, band))
-    note = "Each line is a mean over the runs"
-    note += ", and its band is the 95% interval." if series[0].band else "."
+    has_many_runs = any(len(agent.pulls) > 1 for agent in agents.values())
+    note = "Each line is a mean over the runs" if has_many_runs else "Each line is one run"
+    note += ", and its band is the 95% interval." if any(each.band for each in series) else "."
     note += " A point covers the steps just before it, and the table the whole run." * (
         kind != "regret"
     )
@@ -84,7 +70,7 @@ def _pulls(agents: dict[str, Any], labels: Sequence[str]) -> TextTable:
     shares = np.array([agent.pulls.mean(axis=0) / agent.steps[-1] for agent in agents.values()])
     arms = np.sort(np.argsort(-shares.sum(axis=0), kind="stable")[:_MOST_ARMS])
     names, cells = (
-        [labels[arm] for arm in arms],
+        shortened([labels[arm] for arm in arms], 60),
         [[f"{x:.1%}" for x in row] for row in shares[:, arms]],
     )
     notes = [f"The {len(arms)} arms pulled most, of {len(labels):,}."] * (len(arms) < len(labels))

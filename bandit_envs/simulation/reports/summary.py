@@ -14,8 +14,8 @@ from bandit_envs.text import named
 if TYPE_CHECKING:
     import pandas as pd
 
-#: The column that the command adds for a click table, whose verdict is from shuffled rows.
-FILE_ORDER = "clicks_in_file_order"
+#: The column for a click table whose verdict is from shuffled rows.
+_FILE_ORDER = "clicks_in_file_order"
 
 #: For each thing that agents may be ranked by: its column, and its name in a sentence.
 _MEASURES = {
@@ -25,12 +25,18 @@ _MEASURES = {
 }
 
 
+def best_first(agents: Mapping[str, AgentResults], ranked_by: str) -> list[str]:
+    column, _ = _MEASURES[ranked_by]
+    means = {name: _of_each_run(agent, column).mean() for name, agent in agents.items()}
+    return sorted(agents, key=means.__getitem__, reverse=ranked_by == "reward")
+
+
 def summary_rows(
     agents: Mapping[str, AgentResults], ranked_by: str, one_order: bool
 ) -> dict[str, dict[str, Any]]:
     column, _ = _MEASURES[ranked_by]
     scores = {name: _of_each_run(agent, column) for name, agent in agents.items()}
-    best = (max if ranked_by == "reward" else min)(agents, key=lambda name: scores[name].mean())
+    best = best_first(agents, ranked_by)[0]
     paired, p_values = {}, {}
     for name, agent in agents.items():
         has_same_runs = len(scores[name]) == len(scores[best])
@@ -55,6 +61,8 @@ def summary_rows(
         row["differs"] = p_values[name] < SIGNIFICANCE
         row["p_value"] = p_values[name]
         row["paired"] = paired[name]
+        if any(each.in_file_order is not None for each in agents.values()):
+            row[_FILE_ORDER] = np.nan if agent.in_file_order is None else agent.in_file_order.mean()
     return rows
 
 
@@ -71,25 +79,65 @@ def summary_table(rows: Mapping[str, Mapping[str, Any]]) -> "pd.DataFrame":
 def summary_text(results: Any, summary: dict[str, dict[str, Any]]) -> TextTable:
     """`summary_rows` of a `Results`, with the best agent first."""
     score, _ = _MEASURES[results.ranked_by]
-    by_reward = results.ranked_by == "reward"
-    ranked = sorted(summary.items(), key=lambda item: item[1][score], reverse=by_reward)
+    ranked = [(name, summary[name]) for name in best_first(results, results.ranked_by)]
     largest = max(abs(row[score]) for row in summary.values())
     digits, rows = max(1, 2 - math.floor(math.log10(largest or 1))), []
-    others = _other_columns(results, FILE_ORDER in ranked[0][1])
+    others = _other_columns(results, _FILE_ORDER in ranked[0][1])
     for name, row in ranked:
         mean, low, high = (f"{row[score + end]:,.{digits}f}" for end in ("", "_low", "_high"))
-        interval = f"{low} to {high}"
-        verdict = "best" if row["best"] else "worse" if row["differs"] else "too close"
-        if results.runs == 1 or results.env.one_order:
-            interval = verdict = "-"
-        elif not row["paired"]:
-            verdict += "*"
-        cells = [format(row[column], spec) for column, spec in others.values()]
-        rows.append([str(name), mean, interval, *cells, verdict])
+        interval = "-" if math.isnan(row[f"{score}_low"]) else f"{low} to {high}"
+        cells = [format(row[column], spec).replace("nan", "-") for column, spec in others.values()]
+        rows.append([str(name), mean, interval, *cells, _against_best(row, summary)])
     headers = ["agent", results.ranked_by.replace("_", " "), "95% interval", *others, "vs best"]
-    all_paired = all(row["paired"] for row in summary.values())
-    notes = [] if all_paired else ["* Not paired: Python and JAX agents meet different visitors."]
-    return TextTable(headers, rows, notes)
+    verdicts = {row[-1] for row in rows}
+    return TextTable(headers, rows, _notes(results, headers, verdicts))
+
+
+def _against_best(row: dict[str, Any], summary: dict[str, dict[str, Any]]) -> str:
+    if row["best"]:
+        others = [each["p_value"] for each in summary.values() if each is not row]
+        return "-" if np.isnan(others).all() else "best"
+    if math.isnan(row["p_value"]):
+        return "-"
+    return ("worse" if row["differs"] else "too close") + "*" * (not row["paired"])
+
+
+def _notes(results: Any, headers: list[str], verdicts: set[str]) -> list[str]:
+    """What the table's words mean. The terminal and the page both show these."""
+    notes = []
+    if any(verdict.endswith("*") for verdict in verdicts):
+        backends = {agent.visitors.split()[0] for agent in results.values()}
+        why = "Python and JAX agents meet different visitors"
+        if len(backends) == 1:
+            why = "its runs have another seed than the best agent's, or are not as many"
+        notes.append(f"* Not paired: {why}.")
+    if results.ranked_by == "simple_regret":
+        notes.append(
+            "Simple regret is the best arm's mean reward, minus that of the arm which the agent "
+            "recommends at the end."
+        )
+    elif results.env.pulls_matter:
+        notes.append(
+            "Here a pull changes later rates, so only the total reward tells who did best."
+        )
+    elif results.env.adversarial:
+        notes.append("Regret is the reward lost against the best single arm in hindsight.")
+    elif "regret" in headers:
+        notes.append("Regret is the reward that an agent is expected to lose against the best arm.")
+    if "optimal" in headers:
+        paid = "paid at least as much as" if results.env.adversarial else "went to"
+        notes.append(f"“Optimal” is the share of pulls that {paid} that arm.")
+    if "file-order clicks" in headers:
+        notes.append(
+            "File-order clicks are those on the rows as they stand. The rest is from shuffled "
+            "rows, since one order cannot show which agent is better."
+        )
+    if verdicts & {"too close", "too close*"}:
+        notes.append(
+            "“Too close” means that a t-test at 5%, corrected for the number of agents, cannot "
+            "tell the agent from the best."
+        )
+    return notes
 
 
 def _other_columns(results: Any, has_file_order: bool) -> dict[str, tuple[str, str]]:
@@ -97,7 +145,7 @@ def _other_columns(results: Any, has_file_order: bool) -> dict[str, tuple[str, s
     if results.ranked_by == "simple_regret":
         return {"found the best": ("found_best", ".1%"), "reward": ("total_reward", ",.1f")}
     if has_file_order:
-        return {"file-order clicks": (FILE_ORDER, ",.1f")}
+        return {"file-order clicks": (_FILE_ORDER, ",.1f")}
     if not results.has_regret or results.env.pulls_matter:
         return {}
     if results.ranked_by == "reward":
@@ -114,7 +162,7 @@ def verdict_sentence(results: Any, summary: dict[str, dict[str, Any]]) -> str:
     if len(summary) == 1:
         return f"{named([best])} has a mean {measure} of {figure}."
     opening = f"{named([best])} has the {extreme} mean {measure}, {figure}"
-    if results.env.one_order or any(math.isnan(row["p_value"]) for row in summary.values()):
+    if results.env.one_order or _against_best(summary[best], summary) == "-":
         why = "one order of visitors" if results.env.one_order else "one run"
         return f"{opening}, but {why} cannot show which agent is better."
     close = [name for name, row in summary.items() if not (row["best"] or row["differs"])]

@@ -2,10 +2,11 @@
 const slider = document.querySelector("input[type=range]");
 const button = document.querySelector("button");
 const films = panels.map(([, , scenes]) => scenes);
-const scores = films.map((scenes) => scenes.map(([, , , score]) => score));
+const scores = films.map((scenes) => scenes.map(([, , score]) => score));
 const lowest = Math.min(0, ...scores.flat());
 const highest = Math.max(0, ...scores.flat()) || (lowest ? 0 : 1);
 const percent = (place) => `${100 * Math.min(Math.max(place, 0), 1)}%`;
+const write = (element, selector, text) => (element.querySelector(selector).textContent = text);
 let timer = null;
 
 function mark(place, shape) {
@@ -33,27 +34,46 @@ function picture(truth, estimate, bound, posterior) {
   ].join("");
 }
 
-function showScene(section, [choice, scoreText, chosen, , rows, ticks], step) {
-  section.querySelector(".caption").textContent = `${choice}\n${scoreText}`;
-  section.querySelector("tfoot svg").innerHTML = ticks
-    .map(([place, number]) => `<text x="${percent(place)}" y="14">${number}</text>`)
-    .join("");
-  section.querySelectorAll("tbody tr").forEach((element, n) => {
-    const [truth, estimate, bound, posterior, pulls, trueText, belief, probability] = rows[n];
-    const write = (selector, text) => (element.querySelector(selector).textContent = text);
+function showRow(element, [pulls, earned, truth, estimate, bound, posterior, trueText, belief, probability]) {
+  element.querySelector("svg").innerHTML = picture(truth, estimate, bound, posterior);
+  write(element, ".true", trueText && `true mean ${trueText}`);
+  write(element, ".belief small", belief + (probability && `, ${probability}`));
+  write(element, ".pulls span", pulls.toLocaleString("en"));
+  write(element, ".pulls small", earned);
+}
+
+function showCell(element, [pulls, earned, , , , , trueText, belief]) {
+  write(element, "b", belief.split(/,? /)[0]);
+  write(element, ".true", trueText);
+  write(element, ".counts", `${earned}/${pulls.toLocaleString("en")}`);
+  element.title = `${belief}; true mean ${trueText}; ${earned} in ${pulls} pulls`;
+}
+
+function showScene(section, [choice, scoreText, , rows, chosen, best, guest, ticks, zoom, isZoomNew], step) {
+  write(section, ".caption", `${choice}\n${scoreText}`);
+  const arms = [...section.querySelectorAll(".arm")];
+  arms.forEach((element, n) => {
+    (columns.length ? showCell : showRow)(element, rows[n]);
     element.classList.toggle("chosen", n === chosen);
-    element.querySelector("svg").innerHTML = picture(truth, estimate, bound, posterior);
-    element.style.setProperty("--share", percent(pulls / step));
-    write(".true", trueText && `true mean ${trueText}`);
-    write(".belief small", belief);
-    write(".pulls span", pulls.toLocaleString("en"));
-    write(".pulls small", probability);
+    element.classList.toggle("best", n === best);
+    element.style.setProperty("--share", percent(rows[n][0] / step));
   });
+  if (columns.length) return;
+  if (guest) {
+    arms.at(-2).classList.add("guest");
+    write(arms.at(-2), ".name span", guest);
+  }
+  write(section, ".zoom", zoom);
+  section.querySelector(".zoom").classList.toggle("new", isZoomNew && zoom !== "");
+  section.querySelector("tfoot svg").innerHTML = ticks
+    .map(([place, number]) => `<text x="${percent(place)}" y="12">${number}</text>`)
+    .join("");
 }
 
 function show() {
   const frame = slider.valueAsNumber;
-  document.querySelector("output").textContent = headings[frame];
+  write(document, "output", headings[frame]);
+  if (situations.some(Boolean)) write(document, ".situation", situations[frame]);
   slider.setAttribute("aria-valuetext", headings[frame]);
   document.querySelectorAll(".panels section").forEach((section, n) => {
     showScene(section, films[n][frame], steps[frame]);
@@ -82,6 +102,14 @@ button.addEventListener("click", () => {
   if (timer !== null) return pause();
   if (slider.value === slider.max) slider.value = 0;
   play();
+});
+document.addEventListener("keydown", (event) => {
+  const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (event.altKey || event.ctrlKey || event.metaKey) return;
+  if (event.key === " " && event.target !== button) button.click();
+  else if (move) pause(), slider.stepUp(move), show();
+  else return;
+  event.preventDefault();
 });
 for (const event of ["input", "change"]) slider.addEventListener(event, () => (pause(), show()));
 for (const [id, score] of Object.entries({ lowest, highest })) {
