@@ -7,16 +7,16 @@ START = "Ten things that nobody ever told you about buying a house in "
 
 
 def test_a_label_keeps_the_words_in_which_it_differs():
-    labels = [
-        f"{START}Rome, and what to do next",
-        f"{START}Oslo, and what to do next",
-        "Short\none",
-    ]
-    assert shortened(labels, 30) == [
-        "Ten…a house in Rome, and what…",
-        "Ten…a house in Oslo, and what…",
+    labels = [f"{START}{city} this {time}" for city in ("Rome", "Oslo") for time in ("May", "June")]
+    assert shortened([*labels, "Short\none"], 30) == [
+        "Ten things that…Rome…May",
+        "Ten things that…Rome…June",
+        "Ten things that…Oslo…May",
+        "Ten things that…Oslo…June",
         "Short one",
     ]
+    agents = [f"EpsilonGreedy(epsilon={e}, initial_value=0, ties=first)" for e in (0.1, 0.05)]
+    assert shortened(agents, 38) == ["EpsilonGreedy(epsilon=0.1,…", "EpsilonGreedy(epsilon=0.05,…"]
 
 
 @given(st.lists(st.text("ab ", max_size=60), max_size=8), st.integers(12, 40))

@@ -81,15 +81,19 @@ def advise(
 
 
 def _with_verdicts(summary: "pd.DataFrame", tests: list["Advice"]) -> "pd.DataFrame":
-    """A program that reads the rows needs the verdict too."""
+    """A program that reads the rows needs the verdict too, so each has that of its test."""
     import pandas as pd
 
-    from bandit_envs.advice.reports.advice_text import next_step
+    from bandit_envs.advice.reports.advice_table import verdict_row
 
-    rows = [(advice, label) for advice in tests for label in advice.labels]
-    return summary.assign(
-        winner=[label == advice.winner for advice, label in rows],
-        impressions_needed=pd.array([advice.impressions_needed for advice, _ in rows], "Int64"),
-        status=[advice.status for advice, _ in rows],
-        next_step=[next_step(advice) for advice, _ in rows],
+    rows = [
+        row | {"winner": label == advice.winner}
+        for advice, row in zip(tests, map(verdict_row, tests), strict=True)
+        for label in advice.labels
+    ]
+    verdicts = pd.DataFrame(rows, summary.index).astype({"impressions_needed": "Int64"})
+    first = ["winner", "impressions_needed"]
+    others = verdicts.drop(columns=[*first, "impressions"]).rename(
+        columns={"status": "test_status"}
     )
+    return pd.concat([summary, verdicts[first], others], axis=1)

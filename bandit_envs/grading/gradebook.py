@@ -1,6 +1,7 @@
 """``gradebook.csv``: a row for each student, and a column for each task."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,16 +56,25 @@ class Gradebook:
         self._earlier_ids = {name: id_of(*name) for name in self._names}
         list(self.entries())  # a number that cannot be read should stop us now, and not at the end
 
-    def enter(self, grade: Grade) -> float | None:
-        """Write a student's row. If they had one, return the total that it held."""
-        name, earlier = (grade.student.strip(), grade.id), None
+    def under_known_name(self, grade: Grade) -> Grade:
+        """Work that is named by a login gets the name and id of that student's earlier row."""
+        rows = [] if grade.id else self._rows_of(grade)
+        student, own_id = self._names[rows[0] - 1] if rows else (grade.student, grade.id)
+        return replace(grade, student=student, id=own_id)
+
+    def _rows_of(self, grade: Grade) -> list[int]:
+        name = grade.student.strip(), grade.id
         own_id = self._id_of(*name)
-        rows = [row for row, each in enumerate(self._names, 1) if each == name] or [
+        return [row for row, each in enumerate(self._names, 1) if each == name] or [
             row  # the name may have changed since the earlier grading, but the id has not
             for row, each in enumerate(self._names, 1)
             if own_id and self._earlier_ids.get(each) == own_id
         ]
-        if rows:
+
+    def enter(self, grade: Grade) -> float | None:
+        """Write a student's row. If they had one, return the total that it held."""
+        name, earlier = (grade.student.strip(), grade.id), None
+        if rows := self._rows_of(grade):
             row, earlier = rows[0], self._number(rows[0], self._columns[-2])
         else:
             row = 1 + sum(each < name for each in self._names)

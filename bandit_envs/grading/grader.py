@@ -129,13 +129,15 @@ def _with_share(supervision: Supervision, tasks_left: int) -> Supervision:
 
 def _grade_task(work: Work, judge: Judge, supervision: Supervision) -> TaskGrade:
     """Grade the versions of the class until one passes, and keep the best."""
-    rules, results = judge.task.rules, list[TaskGrade]()
+    rules, results, faults = judge.task.rules, list[TaskGrade](), set[str]()
     for place, code in work.candidates(rules):
         try:
             result = _grade_file(code, judge, supervision)
         except SubmissionFailed as failure:
             result = TaskGrade(rules, 0, failure.message, ran=False, cause=failure.cause)
-        results.append(replace(result, feedback=f"Graded {place}. {result.feedback}"))
+        if result.feedback not in faults:  # a student need not read of one fault twice
+            results.append(replace(result, feedback=f"Graded {place}. {result.feedback}"))
+        faults.add(result.feedback)
         if result.passed:
             return results[-1]
         if supervision.stop.is_set() or time.monotonic() > supervision.deadline:
@@ -146,7 +148,7 @@ def _grade_task(work: Work, judge: Judge, supervision: Supervision) -> TaskGrade
     others = [
         "Also tried" + each.feedback.removeprefix("Graded") for each in results if each is not best
     ]
-    briefly = ["\n".join(text.splitlines()[:2]) for text in others]
+    briefly = ["\n".join(text.splitlines()[:2]).removesuffix(" In all:") for text in others]
     return replace(best, feedback="\n".join([best.feedback, *briefly]))
 
 

@@ -44,7 +44,7 @@ class ResultsFolder:
 
     def add(self, grade: Grade) -> float | None:
         """Save a grade. If it replaces an earlier one, return that."""
-        self._grades.append(grade)
+        self._grades.append(grade := self._book.under_known_name(grade))
         earlier = self._book.enter(grade)
         if self._updates and earlier is None:
             self._newcomers.append(grade.student)

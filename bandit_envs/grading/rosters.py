@@ -6,6 +6,7 @@ worksheet for one assignment.
 
 import html
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ _CANVAS_COLUMN = re.compile(r"(?P<title>.+) \(\d+\)", re.DOTALL)
 _BLACKBOARD_COLUMN = re.compile(r"(?P<title>.+) \[Total Pts: (?P<most>\d[^]]*?)( Score)?\] *\|\d+")
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 #: The other columns by which a student may have named their file or folder.
-_OTHER_NAMES = ("SIS User ID", "SIS Login ID", "Student ID", "Full name", "Email address")
+_OTHER_NAMES = ("SIS User ID", "SIS Login ID", "Student ID", "Email address")
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,9 @@ class Roster:
                 self._write_grade(student, own[0])
                 self._write_feedback(student, title, feedback_of(own[0]))
                 filled += 1
-                if _NUMBER.fullmatch(earlier) and earlier != self.sheet.get(
-                    student.row, self.column
+                if _number(earlier) not in (
+                    None,
+                    _number(self.sheet.get(student.row, self.column)),
                 ):
                     notes["Had another grade, which is replaced"].append(student.name)
                 if not own[0].adds_up:
@@ -88,7 +90,8 @@ class Roster:
         wanted, found = plain_id(own_id or name), []
         for student in self.students:
             names = [] if own_id else [self.sheet.get(student.row, column) for column in others]
-            if wanted in map(plain_id, [student.id, *names]):
+            is_named = not own_id and _in_any_order(name) == _in_any_order(student.name)
+            if is_named or wanted in map(plain_id, [student.id, *names]):
                 found.append(student)
         return found[0] if len(found) == 1 else None
 
@@ -106,6 +109,15 @@ class Roster:
             comment = earlier.partition(f"{html.escape(title)}<br")[0].removesuffix("<br>")
             lines = [*filter(None, [comment]), *map(html.escape, feedback.splitlines())]
             self.sheet.set(student.row, self.feedback_column, for_spreadsheet("<br>".join(lines)))
+
+
+def _number(text: str) -> float | None:
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def _in_any_order(name: str) -> list[str]:
+    """Canvas has "Doe, Jane" for Jane Doe, and macOS spells an accent as two characters."""
+    return sorted(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).casefold()))
 
 
 def read_roster(path: Path, title: str, column: str | None) -> Roster:

@@ -231,7 +231,7 @@ class Problem:
         return self.adversarial
 
     @property
-    def grid(self) -> tuple[Sequence[str], Sequence[str]] | None:
+    def arm_grid(self) -> tuple[Sequence[str], Sequence[str]] | None:
         """If the arms fill a table row by row, the names of its rows and of its columns."""
         return None
 

@@ -99,7 +99,7 @@ class Linear(Problem):
         return state[1]
 
     def observation_name(self, obs: np.ndarray) -> str:
-        return "The arms have new features at each step" if self.contextual else ""
+        return "The arms have new features for each visitor" if self.contextual else ""
 
     def means(self, backend: Backend, state: State, time: Array) -> Array:
         return state[2]

@@ -112,7 +112,7 @@ class ThumbnailTitle(Problem):
         return self.click_rates
 
     @property
-    def grid(self) -> tuple[Sequence[str], Sequence[str]] | None:
+    def arm_grid(self) -> tuple[Sequence[str], Sequence[str]] | None:
         *firsts, last = self.level_names
         return ([*map(", ".join, itertools.product(*firsts))], last) if firsts else None
 

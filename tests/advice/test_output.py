@@ -71,6 +71,8 @@ def test_advise_opens_with_the_verdict_and_draws(run, tmp_path):
 def test_advise_writes_csv_and_json(run):
     frame = pd.read_csv(io.StringIO(run("advise", "--by", "test", "--format", "csv").stdout))
     assert frame.variant.tolist() == ["[bold]A", "'=1+1", "C", "D"]
+    assert frame[["leader", "rival", "test_status"]].iloc[2].tolist() == ["D", "C", "winner"]
+    assert f"{frame.lift_over_rival[2]:+,.0%}" in run("advise", "--by", "test").stdout
     assert frame.winner.tolist() == [False, False, False, True]
     rows = json.loads(run("advise", "--arm", "test", "--arm", "ad", "--format", "json").stdout)
     assert [row["variant"] for row in rows] == ["x / [bold]A", "x / =1+1", "y / C", "y / D"]
@@ -79,7 +81,7 @@ def test_advise_writes_csv_and_json(run):
 def test_advise_lists_many_tests(run):
     lines = run("advise", "--by", "test").stdout.splitlines()
     assert lines[0].startswith("2 tests: 1 with a winner, 1 with no winner yet. A higher click")
-    assert " ".join(lines[4].split()).startswith("y D C winner show the leader to everyone +")
+    assert " ".join(lines[4].split()).startswith("y D C winner: show the leader to everyone +")
 
 
 def test_the_command_names_its_own_flags(run):

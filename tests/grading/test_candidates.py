@@ -56,7 +56,11 @@ def test_only_what_the_class_needs_is_run(as_notebooks, losers, good, needs_prio
         "indented_neighbour": [good.replace("Agent = Good", " class Other: pass"), "Agent = Good"],
         "stray_indent": [good.replace("as np\n", "as np\n import math\n")],
         "modulo": ["%pip list\n" + good.replace(".argmax()", ".argmax(\n) + (0\n% 2)")],
-        "old_name": ["while True: PRIOR = 2", "PRIOR = 1", needs_prior],
+        "set_elsewhere": [
+            "import os\nos.environ.setdefault('PRIOR', '1')",
+            needs_prior.replace("PRIOR", "int(os.environ['PRIOR'])"),
+        ],
+        "old_name": ["while True: PRIOR = 2", "PRIOR: int = 1", needs_prior],
         "plots_later": [plots, "def run():\n    while True: pass\nabsent = run()"],
         "added_by_a_decorator": [
             "add_to = lambda cls: lambda method: setattr(cls, method.__name__, method)",
@@ -97,6 +101,7 @@ def test_every_version_is_a_candidate(as_notebooks, losers, good, needs_prior):
         "changed": [good, "Agent.act = lambda self, obs: 0"],
         "swept": ["PRIOR = 1", needs_prior, "for PRIOR in [-1]:\n    pass", "PRIOR = -1"],
         "swept_on_the_class": [good, "for act in [0]:\n    Agent.act = act"],
+        "set_in_a_subclass": [good, "class Agent(Agent):\n    act = None"],
         "swept_between": [BAD, "while True: Agent.c = 1", good],
         "set_and_changed": ["PRIOR = -1", needs_prior, "PRIOR = 1", "PRIOR = -2"],
         "helper_varied": [

@@ -81,6 +81,14 @@ def test_a_login_finds_its_row_and_an_excused_student_stays_excused(save, tmp_pa
     assert "Excused, so left as they were: Two, Bo" in notes
 
 
+@pytest.mark.parametrize("system", ["Canvas", "Moodle", "Blackboard"])
+@pytest.mark.parametrize("name", ["Müller, Ann", "ann_mu\u0308ller"])
+def test_a_full_name_finds_its_row(system, name, save, tmp_path):
+    (tmp_path / "roster.csv").write_text(blank_and_filled(ROSTERS[system])[1], "utf-8")
+    notes = save((name, "", 2), roster=tmp_path / "roster.csv")
+    assert ("Filled in 1 of 2" in notes, "replaced" in notes) == (True, False)
+
+
 def test_the_column_is_asked_for_if_no_title_matches(tmp_path):
     (path := tmp_path / "roster.csv").write_text(blank_and_filled(ROSTERS["Canvas"])[0], "utf-8")
     with pytest.raises(Question) as asked:
@@ -135,6 +143,8 @@ def test_an_update_finds_the_students_row_and_its_scale(save, tmp_path):
     notes = save(("BO", "", 3), ("cy", "", 3), update=True, roster=roster)
     upload = list(csv.DictReader((tmp_path / "out/upload.csv").open(encoding="utf-8")))
     assert [row["Quiz (77)"] for row in upload[2:]] == ["10.00", "20.00"]
+    assert "bo,1002,,3,3,3" in book.read_text("utf-8").splitlines()
+    assert "bo: 3 of 3" in (tmp_path / "out/students/bo_1002/feedback.txt").read_text("utf-8")
     assert "Added as new students: cy\n" in notes
     assert "not the sum of their tasks: Müller, Ann\n" in notes
     assert "Had another grade, which is replaced: Two, Bo\n" in notes

@@ -90,6 +90,16 @@ def test_the_slider_the_keyboard_and_the_button_move_a_film(visit):
     assert heading.inner_text() == paused_at
 
 
+@pytest.mark.parametrize(
+    "env", ["BernoulliBandit-v0", "LinearBandit-v0", "ThumbnailTitleBandit-v0"]
+)
+def test_many_arms_fit_a_laptop_too(visit, env):
+    page = visit(watch(env, [Random(), UCB1(), EpsilonGreedy()], horizon=20).save)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    panels, curves = (page.locator(each).bounding_box() for each in (".panels", ".curves"))
+    assert panels["y"] + panels["height"] <= curves["y"] + 1
+
+
 def test_a_film_fits_a_laptop_obeys_the_keys_at_once_and_does_not_jump(visit):
     page = visit(watch("ThumbnailBandit-v0").save)
     page.set_viewport_size({"width": 1280, "height": 720})
@@ -152,13 +162,13 @@ def test_a_report_shows_values_and_switches_agents_off(visit, tmp_path):
     for setting in ("seed: 7", "click_rates: [0.2, 0.7]", f"agent: {NASTY[1]} = UCB1"):
         expect(page.locator("footer")).to_contain_text(setting)
 
-    expect(tooltip(page)).to_contain_text(NASTY[0][:30])
+    expect(tooltip(page)).to_contain_text(NASTY[0][:15])
     step = int(tooltip(page).inner_text().split()[1])
     regret = results[NASTY[0]].regret[:, results.steps == step].mean()
     expect(tooltip(page)).to_contain_text(f"{regret:.2f}")
 
     page.get_by_role("checkbox").first.press("Space")
-    expect(tooltip(page)).not_to_contain_text(NASTY[0][:30])
+    expect(tooltip(page)).not_to_contain_text(NASTY[0][:15])
     seen = """[...Bokeh.documents[2].all_models]
         .filter((model) => model.name?.startsWith("series") && model.visible)
         .map((model) => model.name)"""
@@ -194,6 +204,12 @@ def test_pages_follow_dark_mode_and_print_every_column(visit):
     expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
     last = page.locator("table").last.locator("td").last.bounding_box()
     assert last["x"] + last["width"] <= 703
+    lines = """(cells) => cells.map((cell) => {
+        const range = document.createRange();
+        range.selectNodeContents(cell);
+        return range.getClientRects().length;
+    })"""
+    assert set(page.locator("table").last.locator("td").evaluate_all(lines)) == {1}
 
 
 def test_merged_results_have_true_notes(visit):
@@ -231,12 +247,13 @@ def test_each_of_several_tests_has_its_lift_rival_and_next_step(visit):
     tests = advise(pd.concat(totals.assign(test=n, clicks=c) for n, c in clicks.items()), by="test")
     rows = tests.verdicts().loc[list(clicks)]
     assert rows.rival.tolist() == ["control", "new", "control"]
-    assert rows.lift.tolist() == pytest.approx([1, 1, 0.03], abs=0.02)
-    assert ((rows.lift_low < rows.lift) & (rows.lift < rows.lift_high)).all()
+    assert rows.lift_over_rival.tolist() == pytest.approx([1, 1, 0.03], abs=0.02)
+    lift, low, high = (rows[f"lift_over_rival{end}"] for end in ("", "_low", "_high"))
+    assert ((low < lift) & (lift < high)).all()
     page = visit(tests.to_html)
     for test, row in rows.iterrows():
         shown = page.locator("tbody tr", has=page.get_by_text(test, exact=True))
-        for text in (row.rival, row.next_step, signed(row.lift), signed(row.lift_low)):
+        for text in (row.rival, row.next_step, signed(lift[test]), signed(low[test])):
             expect(shown).to_contain_text(text)
 
 

@@ -5,6 +5,7 @@ from PIL import Image
 
 from bandit_agents import AGENTS, UCB1, AgentError, Greedy, LinUCB, Random, ThompsonSampling
 from bandit_envs.experiments import compare, watch
+from bandit_envs.problems import Problem
 from bandit_envs.simulation.film_steps import frame_steps
 from bandit_envs.simulation.reports.scenes import scenes_of
 
@@ -189,6 +190,17 @@ def test_a_wrong_belief_is_explained(belief, message):
     agent = type("Mine", (Second,), {"belief": lambda self, obs: belief})
     with pytest.raises(AgentError, match=message):
         watch("ThumbnailBandit-v0", [agent], env_kwargs=EASY)
+
+
+def test_a_grid_that_does_not_fit_the_arms_is_refused():
+    class Mine(Problem):
+        labels, horizon, arm_grid = ("a", "b", "c"), 5, (["x", "y"], ["u", "v"])
+
+        def means(self, backend, state, time):
+            return np.full(3, 0.5)
+
+    with pytest.raises(ValueError, match="a cell for each of 3 arms"):
+        watch(Mine, [Second]).plot()
 
 
 def test_a_jax_belief_that_returns_nothing_is_refused():

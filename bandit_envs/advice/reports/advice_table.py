@@ -9,6 +9,7 @@ from bandit_envs.advice.reports.advice_text import next_step
 from bandit_envs.look.text_table import TextTable
 from bandit_envs.text import percent, rate_format, signed, span
 
+_OVER_RIVAL = ("lift_over_rival", "lift_over_rival_low", "lift_over_rival_high")
 _LIFT = "as a share of that (from 4% to 5% is +25%), with its 95% interval"
 
 
@@ -61,20 +62,18 @@ def tests_table(tests: Any) -> TextTable:
     rows = []
     for name, advice in zip(tests.names, tests.values(), strict=True):
         row = verdict_row(advice)
-        interval = f"{signed(row['lift_low'])} to {signed(row['lift_high'])}"
-        lift = "-" if math.isnan(row["lift"]) else [signed(row["lift"]), interval]
-        names = [row["leader"] or "-", row["rival"] or "-", row["status"], row["next_step"]]
-        rows.append([str(name), *names, lift, percent(row["probability_best"])])
+        size, low, high = (signed(row[column]) for column in _OVER_RIVAL)
+        lift = size if size == "-" else [size, f"{low} to {high}"]
+        names = [row["leader"] or "-", row["rival"] or "-", f"{row['status']}: {row['next_step']}"]
+        rows.append([str(name), *names, lift, percent(row["leader_probability_best"])])
     measure = next(iter(tests.values())).measure
-    units = " or ".join(sorted({f"{advice.unit}s" for advice in tests.values()}))
     notes = [
         "rival: the baseline if another variant has won, and otherwise the next best",
-        f"next step: what to do, with any count in {units}",
-        f"lift: how far the leader's {measure} lies above the rival's, {_LIFT}",
+        f"lift over rival: how far the leader's {measure} lies above the rival's, {_LIFT}",
         "best: the probability that the leader is the best",
     ]
-    headers = ["test", "leader", "rival", "verdict", "next step", "lift", "best"]
-    return TextTable(headers, rows, notes, names=5)
+    headers = ["test", "leader", "rival", "verdict and next step", "lift over rival", "best"]
+    return TextTable(headers, rows, notes, names=4)
 
 
 def verdict_row(advice: Any) -> dict[str, Any]:
@@ -95,7 +94,7 @@ def verdict_row(advice: Any) -> dict[str, Any]:
         "impressions": advice.impressions.sum(),
         "impressions_needed": advice.impressions_needed,
         "rival": rival,
-        **dict(zip(("lift", "lift_low", "lift_high"), lifts, strict=True)),
-        "probability_best": advice.probability_best[leader],
+        **dict(zip(_OVER_RIVAL, lifts, strict=True)),
+        "leader_probability_best": advice.probability_best[leader],
         "next_step": next_step(advice),
     }

@@ -88,7 +88,7 @@ def _finding(advice: Any) -> tuple[list[str], list[str]]:
 def next_step(advice: Any) -> str:
     """What to do, in a few words for a table."""
     if advice.status == "no winner yet" and advice.impressions_needed:
-        return f"go on for about {advice.impressions_needed:,} more"
+        return f"go on for about {advice.impressions_needed:,} {advice.unit}s"
     return {
         "winner": "show the leader to everyone",
         "too close": "stop, and take the leader",

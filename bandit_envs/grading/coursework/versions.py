@@ -15,6 +15,7 @@ from bandit_envs.grading.coursework.statements import Statement
 MOST_VERSIONS = 12
 
 _DECLARATIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_SURE_TO_SET = (*_DECLARATIONS, ast.Assign, ast.AnnAssign)
 
 
 class Kind(IntEnum):
@@ -57,7 +58,7 @@ def versions_of(name: str, statements: Sequence[Statement]) -> Iterator[Version]
         for change in [*changes[-1:], *changes[:MOST_VERSIONS]]:
             yield Version(Kind.CHANGE, statements[change], _needed(name, statements, change))
 
-        if end == len(statements) and _may_be_changed_by_the_rest(at_the_end, statements):
+        if end == len(statements):  # no rule can tell all that the other statements do
             yield Version(Kind.WHOLE_FILE, definition, tuple(range(end)))
 
 
@@ -85,7 +86,7 @@ def _sources(name: str, used_at: int, statements: Sequence[Statement]) -> Iterat
         each = statements[place]
         if _affects(each, {name}) or (name == "*" and each.opens_names):
             yield place
-            if name in each.binds - {"*"} and isinstance(each.node, (*_DECLARATIONS, ast.Assign)):
+            if name in each.binds - {"*"} and isinstance(each.node, _SURE_TO_SET):
                 return
     for place in range(used_at + 1, len(statements)):
         if name in statements[place].binds - {"*"}:
@@ -98,14 +99,11 @@ def _affects(statement: Statement, names: set[str]) -> bool:
     return not names.isdisjoint(statement.binds | statement.changes)
 
 
-def _may_be_changed_by_the_rest(places: Sequence[int], statements: Sequence[Statement]) -> bool:
-    """Whether other statements mention what these define. No rule can tell all that they do."""
-    own = (statements[place] for place in places)
-    defined = set[str]().union(*(each.binds for each in own if not each.is_import))
-    return any(each.reads & defined for n, each in enumerate(statements) if n not in places)
-
-
 def _extends(statement: Statement, name: str) -> bool:
-    """Whether it is ``class Agent(Agent):``, with which a notebook adds to a class."""
+    """Whether it is ``class Agent(Agent):``, with which a notebook adds methods to a class."""
     node = statement.node
-    return isinstance(node, ast.ClassDef) and name in map(ast.unparse, node.bases)
+    return (
+        isinstance(node, ast.ClassDef)
+        and name in map(ast.unparse, node.bases)
+        and any(isinstance(each, ast.FunctionDef) for each in node.body)
+    )

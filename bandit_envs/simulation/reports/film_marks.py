@@ -83,7 +83,7 @@ def draw_grid(axes: Axes, scene: Scene, step: int, colour: str, columns: int) ->
     look: dict[str, Any] = {"ha": "center", "va": "center", "size": 8, "in_layout": False}
     for (x, y), row in zip(corners, scene.rows, strict=True):
         believed = row.belief_text.split()[0].rstrip(",")
-        text = f"{believed}\n{row.true_text}\n{row.earned_text}/{row.pulls:,}"
+        text = f"{believed}\n{row.true_text}\n{row.earned_text.replace(',', '')}/{row.pulls}"
         artists.append(axes.text(x + 0.5, y + 0.5, text, **look))
     return artists
 

@@ -91,6 +91,8 @@ class _Stage:
         figure.draw_without_rendering()
         figure.set_layout_engine("none")  # so that every step has the same layout
         for axes, panel in zip(self._axes, scenes.panels, strict=True):
+            for column in axes[0].get_xticklabels():
+                style.fitted(column, 0.95 * _width_of(axes) / len(scenes.columns))
             name = axes[0].set_title(for_plot(panel.name, 99), loc="left", weight="bold", pad=34)
             style.fitted(name, _width_of(axes))
 
@@ -139,7 +141,7 @@ class _Stage:
             main.set_xlabel(for_plot(panel.belief.capitalize(), 28), fontsize=11, labelpad=20)
             has_probability = any(row.probability_text for row in panel.scenes[-1].rows)
             axes[1].set_xlabel("Pulls" + "\n(probability)" * has_probability, fontsize=11)
-        style.use_fonts([*main.get_xticklabels(), *main.get_yticklabels()])
+        style.use_fonts(main.get_yticklabels())
 
     def _set_up_curves(self, keys: list[tuple[str, Artist]]) -> None:
         scenes, axes = self._scenes, self._curves

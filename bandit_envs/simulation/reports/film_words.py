@@ -29,8 +29,10 @@ def situations_of(films: Sequence[Sequence[Frame]], problem: Problem | None) -> 
     for frame, name in zip(films[0], names, strict=True):
         sentences = []
         if has_context:
-            who = "visitor" if min(name).startswith("Visitor") else "step"
-            sentences.append(f"{min(name)}. Beliefs and true means are for this {who}.")
+            beliefs = "Beliefs and true means" if problem else "Beliefs"
+            sentences.append(f"{min(name)}. {beliefs} are for this visitor.")
+        if problem and problem.adversarial:
+            sentences.append("Nothing is random here, so a true mean is this step's reward.")
         if passed := bisect.bisect_left(changes, frame.step):
             sentences.append(f"The rates changed after step {changes[passed - 1]:,}.")
         situations.append(" ".join(sentences))

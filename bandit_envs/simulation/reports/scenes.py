@@ -62,7 +62,9 @@ def scenes_of(
     has_regret = not env.regret_misleads and not any(math.isnan(f.regret) for f in frames)
     are_clicks = all(f.reward in (0, 1) and not (f.totals % 1).any() for f in frames)
     names, arms = shortened(env.labels, 44), np.arange(len(env.labels))
-    rows, columns = (problem and problem.grid) or ((), ())
+    rows, columns = (problem and problem.arm_grid) or ((), ())
+    if len(rows) * len(columns) not in (0, len(arms)):
+        raise ValueError(f"The problem's arm_grid must have a cell for each of {len(arms)} arms.")
     if 0 < len(rows) <= _MOST_ROWS and len(columns) <= _MOST_COLUMNS:
         labels, columns = shortened(rows, 24), shortened(columns, 18)
     elif len(arms) <= _MOST_ROWS:
@@ -73,7 +75,7 @@ def scenes_of(
         labels = [*(names[arm] for arm in arms), "one more arm", others]
 
     steps = [frame.step for frame in next(iter(films.values()))]
-    look = _Look(arms, shortened(env.labels, 26), has_regret, are_clicks)
+    look = _Look(arms, shortened(env.labels, 28), has_regret, are_clicks)
     panels = zip(shortened(films, 38), films.values(), strict=True)
     return Scenes(
         title=title_of(env),

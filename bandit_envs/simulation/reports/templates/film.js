@@ -45,7 +45,7 @@ function showRow(element, [pulls, earned, truth, estimate, bound, posterior, tru
 function showCell(element, [pulls, earned, , , , , trueText, belief]) {
   write(element, "b", belief.split(/,? /)[0]);
   write(element, ".true", trueText);
-  write(element, ".counts", `${earned}/${pulls.toLocaleString("en")}`);
+  write(element, ".counts", `${earned.replaceAll(",", "")}/${pulls}`);
   element.title = `${belief}; true mean ${trueText}; ${earned} in ${pulls} pulls`;
 }
 
