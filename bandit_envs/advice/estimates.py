@@ -44,12 +44,12 @@ class Estimates:
         draws, counts = posterior.draw(), posterior.counts
         clicks, impressions = posterior.clicks, posterior.impressions
         amounts = draws if counts.are_clicks else counts.as_amounts(draws)
-        if posterior.prior is None:
-            is_compared = impressions > 0
+        # The user's own prior does say something of a variant that was never shown.
+        is_compared = impressions > 0 if posterior.prior is None else ~posterior.apart()
+        if posterior.prior is None or counts.shared_variance:
             twins = np.unique([clicks, impressions], axis=1, return_inverse=True)[1].ravel()
             figures = posteriors.from_draws(amounts, twins, is_compared, lower_is_better)
-        else:  # the user's own prior does say something of a variant that was never shown
-            is_compared = ~posterior.apart()
+        else:
             a, b = posterior.prior[0] + clicks, posterior.prior[1] + impressions - clicks
             figures = posteriors.from_betas(a, b, is_compared, lower_is_better)
         for_gaps = figures.rate, amounts

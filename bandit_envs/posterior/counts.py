@@ -13,7 +13,7 @@ import numpy as np
 
 from bandit_envs.data import Rows
 from bandit_envs.posterior.strata import Strata
-from bandit_envs.posterior.visitors import design_effects
+from bandit_envs.posterior.visitors import design_effects, shared_variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,8 @@ class Counts:
     #: A lift of 1% in the amounts is a lift of this many percent in the rates. It is below 1 where
     #: there are losses, so that the amount that counts as no click is below 0.
     sensitivity: float = 1.0
+    #: The variance of an error that moves all the rates together, and so decides no comparison.
+    shared_variance: float = 0.0
 
     def as_amounts(self, rates: np.ndarray) -> np.ndarray:
         return self.lowest + (self.highest - self.lowest) * rates
@@ -58,12 +60,15 @@ def count(rows: Rows, strata: Strata) -> Counts:
     if not (rows.are_clicks and rows.propensities is None):
         return _count_weighted(rows, strata, impressions)
     clicks, worth = strata.sum_by_cell(rows, rows.rewards), np.ones(rows.num_arms)
-    if rows.visitors is not None:
-        level = (clicks.sum(axis=1) / np.maximum(impressions.sum(axis=1), 1))[strata.of_row]
-        shown = 1 if rows.impressions is None else rows.impressions
-        squares = rows.rewards * (1 - level) ** 2 + (shown - rows.rewards) * level**2
-        worth /= design_effects(rows, rows.rewards - shown * level, squares)
-    return Counts(worth * impressions, worth * clicks, worth)
+    if rows.visitors is None:
+        return Counts(impressions, clicks, worth)
+    level = (clicks.sum(axis=1) / np.maximum(impressions.sum(axis=1), 1))[strata.of_row]
+    shown = 1 if rows.impressions is None else rows.impressions
+    residuals = rows.rewards - shown * level
+    squares = rows.rewards * (1 - level) ** 2 + (shown - rows.rewards) * level**2
+    worth /= design_effects(rows, residuals, squares)
+    shared = shared_variance(rows, residuals, rows.sum_by_arm(squares) / worth)
+    return Counts(worth * impressions, worth * clicks, worth, shared_variance=shared)
 
 
 def _count_weighted(rows: Rows, strata: Strata, impressions: np.ndarray) -> Counts:
@@ -84,10 +89,12 @@ def _count_weighted(rows: Rows, strata: Strata, impressions: np.ndarray) -> Coun
     own = (rows.sum_by_arm(weights * squares) + together) / (if_clicks + 1)
     from_weights = np.maximum(rows.sum_by_arm(weights**2) / np.maximum(rows.sum_by_arm(None), 1), 1)
     worth = 1 / np.maximum(own, together * from_weights)
+    shared = 0.0
     if rows.visitors is not None:
         level = (impressions * rates).sum(axis=1) / np.maximum(impressions.sum(axis=1), 1)
         residuals = weights * (parts - level[strata.of_row])
         worth /= design_effects(rows, residuals, residuals**2)
+        shared = shared_variance(rows, residuals, if_clicks / worth)
     return Counts(
         impressions=worth * impressions,
         clicks=worth * impressions * rates.clip(0, 1),
@@ -96,6 +103,7 @@ def _count_weighted(rows: Rows, strata: Strata, impressions: np.ndarray) -> Coun
         highest=highest,
         are_clicks=rows.are_clicks,
         sensitivity=_sensitivity(rows.rewards, lowest),
+        shared_variance=shared,
     )
 
 

@@ -36,10 +36,21 @@ class Posterior:
         """Draw rates, as [draws, variants]. `Counts.as_amounts` converts them to amounts."""
         draws = min(DRAWS, _MOST_NUMBERS // len(self.clicks))
         if self.prior is None:
-            return draw_pooled(self.clicks, self.impressions, draws, self.counts.sensitivity)
-        a, b = (np.full(draws, value) for value in self.prior)
-        return draw_betas(a, b, self.clicks, self.impressions)
+            rates = draw_pooled(self.clicks, self.impressions, draws, self.counts.sensitivity)
+        else:
+            a, b = (np.full(draws, value) for value in self.prior)
+            rates = draw_betas(a, b, self.clicks, self.impressions)
+        return _moved_together(rates, self.counts) if self.counts.shared_variance else rates
 
     def apart(self) -> np.ndarray:
         """Mark the variants that hardly ever ran beside the others, and so cannot be compared."""
         return self.counts.impressions.any(axis=0) & (self.impressions == 0)
+
+
+def _moved_together(rates: np.ndarray, counts: Counts) -> np.ndarray:
+    """Add the shared variance: in each draw, multiply all the variants' odds by one factor."""
+    mean = (counts.clicks / counts.worth).sum() / (counts.impressions / counts.worth).sum()
+    size = mean * (1 - mean) / counts.shared_variance
+    level = np.random.default_rng(1).beta(mean * size, (1 - mean) * size, (len(rates), 1))
+    clicks, misses = rates * level / mean, (1 - rates) * (1 - level) / (1 - mean)
+    return clicks / (clicks + misses)

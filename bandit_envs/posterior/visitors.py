@@ -87,3 +87,15 @@ def design_effects(rows: Rows, residuals: np.ndarray, squares: np.ndarray) -> np
     by_visitor = np.bincount(arm, in_arm**2 - 2 * in_arm * in_all[visitor], rows.num_arms)
     by_visitor += in_all @ in_all
     return np.maximum(by_visitor / np.where(by_row > 0, by_row, np.inf), 1)
+
+
+def shared_variance(rows: Rows, residuals: np.ndarray, counted: np.ndarray) -> float:
+    """The variance that all the rates share, because the test drew keen visitors or dull ones.
+
+    It is the cluster-robust variance of the mean of all rows, less ``counted``, which is the
+    variance that the scaled counts already give to each arm's sum.
+    """
+    assert rows.visitors is not None
+    by_visitor = np.bincount(rows.visitors, residuals)
+    extra = max(round(by_visitor @ by_visitor - counted.sum(), 9), 0)  # equal amounts leave 1e-30
+    return float(extra / rows.sum_by_arm(rows.impressions).sum() ** 2)

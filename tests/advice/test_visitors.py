@@ -39,6 +39,18 @@ def test_visitors_who_see_both_variants_cost_no_power():
     assert "allowed for how alike those of each of the 600 visitors ('user_id')" in advice.report
 
 
+@pytest.mark.parametrize("case", ["clicks", "own prior", "revenue"])
+def test_the_interval_of_a_rate_holds_for_visitors_in_general(case):
+    rng, true_rate, held = np.random.default_rng(0), 0.3 / 2.3, 0
+    for _ in range(60):
+        log = visits(rng, stay=0)
+        if case == "revenue":
+            log["revenue"] = log.pop("click") * rng.uniform(0.5, 1.5, len(log))
+        advice = advise(log, alpha=1, beta=1) if case == "own prior" else advise(log)
+        held += advice.low[0] <= true_rate <= advice.high[0]
+    assert held >= 52  # 95% is 57, with a standard deviation of 1.7
+
+
 @pytest.mark.parametrize("heading", ["user_id", "Customer ID", "fullVisitorId", "cookie", "who"])
 def test_a_visitor_who_stays_counts_once(heading):
     rows = [("u1", "A", 0, 0), ("u1", "A", 1, 5), ("u1", "A", 1, 7), ("u2", "A", 0, 0)]
@@ -143,3 +155,10 @@ def test_off_policy_intervals_allow_for_repeat_visitors():
         row = evaluate(visits(rng, stay=1), {"B": "B"}).loc["B"]
         held.append(row.snips_low < 0.3 / 2.3 < row.snips_high)
     assert np.mean(held) > 0.85
+
+
+def test_amounts_that_are_all_equal_have_no_winner():
+    log = visits(np.random.default_rng(0), stay=0).drop(columns="click").assign(profit=-3.0)
+    advice = advise(log, reward="profit")
+    assert advice.winner is None
+    assert advice.observed_rate == pytest.approx([-3, -3])
