@@ -100,6 +100,15 @@ def test_many_arms_fit_a_laptop_too(visit, env):
     assert panels["y"] + panels["height"] <= curves["y"] + 1
 
 
+def test_the_curves_are_in_view_in_a_notebook(visit):
+    output = watch("PiecewiseBandit-v0", horizon=20)._repr_html_()
+    page = visit(lambda path: path.write_text(f"<main>{output}</main>"))
+    page.set_viewport_size({"width": 860, "height": 900})
+    frame = page.locator("iframe").bounding_box()
+    curves = page.frame_locator("iframe").locator(".curves").bounding_box()
+    assert curves["y"] + curves["height"] <= frame["y"] + frame["height"] + 1
+
+
 def test_a_film_fits_a_laptop_obeys_the_keys_at_once_and_does_not_jump(visit):
     page = visit(watch("ThumbnailBandit-v0").save)
     page.set_viewport_size({"width": 1280, "height": 720})
