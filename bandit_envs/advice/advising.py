@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, overload
@@ -15,7 +16,9 @@ from bandit_envs.data.asking import as_call
 from bandit_envs.data.options import TOTALS_OPTIONS, ReadOptions
 from bandit_envs.look.settings import option_lines
 from bandit_envs.problems.options import flag
-from bandit_envs.text import with_notes
+from bandit_envs.text import named, one_line, with_notes
+
+_MOST_CAUTIONS = 8
 
 
 @overload
@@ -98,8 +101,21 @@ def _by_test(
         notes.append(f"counted each visitor once in {by_visitor:,} of the tests")
     if strata := {each.strata for each in advice.values()} - {""}:
         notes.append(f"compared like with like, within each {max(sorted(strata), key=len)}")
-    advice.report = with_notes(report, notes)
+    advice.report = with_notes(report, [*notes, *_cautions(advice, report)])
     return advice
+
+
+def _cautions(advice: AdviceByTest, report: str) -> list[str]:
+    """What the tests' own reports warn of, and the report on the whole file does not."""
+    tests = defaultdict(list)
+    for name, each in zip(advice.names, advice.values(), strict=True):
+        for caution in each.cautions:
+            if one_line(caution) not in report:
+                tests[one_line(caution)].append(str(name))
+    found = [f"in {named(names)}, {caution}" for caution, names in tests.items()]
+    more = len(found) - _MOST_CAUTIONS
+    rest = f"{more:,} more such notes, which where= shows for one test at a time"
+    return found[:_MOST_CAUTIONS] + [rest] * (more > 0)
 
 
 def _prior(alpha: float | None, beta: float | None) -> tuple[float, float] | None:

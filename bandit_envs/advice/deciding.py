@@ -75,6 +75,7 @@ def advice_on(totals: Totals, rules: Rules) -> Advice:
         needed, shares = 0, 1.0 * (labels == labels[leader])
         pair = (rival, leader) if leader == baseline else (leader, baseline)
         gap = estimates.gap(totals.labels, *pair) or lead
+        lead = lead if leader == baseline else gap
     elif status in ("too close", "no winner yet") and earned.any() and not rules.finished:
         needed = planning.impressions_to_verdict(
             posterior.counts, estimates.draws, leader, shares, rules.lower_is_better
@@ -112,6 +113,7 @@ def advice_on(totals: Totals, rules: Rules) -> Advice:
         next_share=shares,
         baseline=labels[baseline],
         gap=gap,
+        lead=lead,
         measure=measure_of(totals.figures.outcome, bool(totals.amount), comparison.unit),
         unit=comparison.unit,
         lower_is_better=rules.lower_is_better,
@@ -121,6 +123,7 @@ def advice_on(totals: Totals, rules: Rules) -> Advice:
         amount=totals.amount,
         name=totals.name,
         report=with_notes(totals.report, notes),
+        cautions=(*totals.table.notes, *comparison.strata.notes),
         strata=comparison.strata.name,
         posterior=posterior,
     )

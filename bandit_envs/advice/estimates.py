@@ -12,7 +12,7 @@ from bandit_envs.posterior.sampling import draw_betas
 
 #: An expected loss below this part of the rate does not matter.
 NEGLIGIBLE = 0.01
-#: A variant says little until it could be expected to have had this many clicks.
+#: A variant says little until it has had this many clicks, or could be expected to.
 _FEWEST_CLICKS = 3
 
 
@@ -99,7 +99,8 @@ class Estimates:
         """Mark the variants that were shown so little, beside others, that they say nothing."""
         clicks, impressions = self.posterior.clicks, self.posterior.impressions
         rate = clicks.sum() / max(impressions.sum(), 1e-300)
-        is_small = impressions * min(rate, 1 - rate) < _FEWEST_CLICKS
+        seen = clicks if rate <= 0.5 else impressions - clicks
+        is_small = np.maximum(impressions * min(rate, 1 - rate), seen) < _FEWEST_CLICKS
         return is_small & (impressions <= impressions.max() / 20)
 
     def near_best(self, leader: int) -> np.ndarray:
@@ -110,4 +111,8 @@ class Estimates:
         rate, counts = self.figures.rate[leader], self.posterior.counts
         size = min(abs(rate), rate - counts.lowest, counts.highest - rate)
         order = np.argsort(self.figures.expected_loss, kind="stable")
-        return order[self.figures.expected_loss[order] < NEGLIGIBLE * size]
+        near = order[self.figures.expected_loss[order] < NEGLIGIBLE * size]
+        if len(near) > 2:  # a loss that is small but sure is not "too close"
+            _, low, high = self.lifts(leader)[:, near]
+            near = near[~(low * high > 0)]
+        return near

@@ -20,6 +20,10 @@ def baseline_of(given: object, labels: Sequence[str], shown: Sequence[bool], sou
             raise ValueError(f"{source}: {unknown('baseline', cells.text(given), labels)}")
         return place
     for usual in (names.CONTROL, names.HOLDOUT):
-        if found := [place for place, label in enumerate(labels) if label in usual]:
+        if found := [
+            place
+            for place, label in enumerate(labels)
+            if label in usual or names.without_remark(label) in usual
+        ]:
             return min(found, key=lambda place: len(labels[place]))
     return shown.index(True) if any(shown) else 0

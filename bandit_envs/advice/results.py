@@ -77,6 +77,8 @@ class Advice:
     baseline: str
     #: The winner against the baseline, or the leader against the next best.
     gap: Gap | None
+    #: The same, but measured from the next best where the baseline has won.
+    lead: Gap | None
     #: What is compared, such as "click rate".
     measure: str
     #: What is counted, which is "impression", or "visitor" where visitors come back to one variant.
@@ -90,6 +92,8 @@ class Advice:
     amount: str | None
     name: str
     report: str
+    #: The parts of the report that say what was set aside, or may mislead.
+    cautions: tuple[str, ...]
     #: The words for the periods and segments that were compared within.
     strata: str
     posterior: Posterior

@@ -31,16 +31,17 @@ class Comparison:
     def of(cls, test: Grouped) -> Self:
         rows, splits, unit, notes = test.rows, splits_of(test), "impression", []
         assigned = rows.sum_by_arm(rows.impressions)
-        if test.figures.visitor is None and test.options.visitor is None:
+        if test.options.visitor is None:
             visitors.ask_about_other_ids(test)
         if rows.visitors is not None:
-            first = visitors.first_rows(rows.visitors, dates.moments(test.table))
+            first = visitors.first_rows(rows.visitors, times := dates.moments(test.table))
             assigned = np.bincount(rows.arms[first], minlength=rows.num_arms)
             whose = (
                 f"the {len(first):,} visitors ({test.table.heading(test.figures.visitor or 0)!r})"
             )
             is_summable = rows.impressions is None and test.figures.outcome not in names.RATING
             if is_summable and visitors.stay_with_one_variant(rows):
+                visitors.require_first_periods(test, splits, times, first)
                 rows, splits = visitors.one_row_a_visitor(rows, first), _at(splits, first)
                 earned = "converted or not" if test.rows.are_clicks else "with their sum"
                 notes.append(f"counted each of {whose} once, {earned}, for their first variant")

@@ -7,9 +7,10 @@ which that arm could have been chosen.
 import numpy as np
 
 from bandit_envs.data import Grouped, Rows
+from bandit_envs.data.asking import Choice
 from bandit_envs.data.columns import name_of
-from bandit_envs.posterior.splits import Splits
-from bandit_envs.posterior.strata import Strata
+from bandit_envs.posterior.splits import Split, Splits
+from bandit_envs.posterior.strata import Strata, shares_differ
 
 #: A sum that is this many standard deviations from its mean is not there by chance.
 _FAR = 4.5
@@ -17,7 +18,7 @@ _MOST_PARTS = 400
 
 
 def require_fit(log: Grouped, rows: Rows, splits: Splits) -> None:
-    """Raise an error if some arm was shown more often than its propensities allow."""
+    """Raise an error if some arm was shown more or less often than its propensities allow."""
     assert rows.propensities is not None
     (sums,), (margins,) = _weight_sums(rows, Strata.single(rows))
     name = name_of(log.table, log.figures.columns[1])
@@ -31,32 +32,61 @@ def require_fit(log: Grouped, rows: Rows, splits: Splits) -> None:
             "chance. Or compare the rows that have the same chance",
             [{"propensity": False, "within": name}],
         )
-    if not is_too_high.any():
+    # Of two arms, each could be chosen in all the rows in which the other was not nearly certain.
+    open_to_both = np.count_nonzero(rows.propensities < 0.95)
+    is_too_low = (sums + margins + 3 / rows.propensities.min() < open_to_both) & (len(sums) == 2)
+    if not (is_too_high | is_too_low).any():
         return _require_fit_in_each_part(log, rows, splits)
-    if are_equal and log.options.propensity:
+    may_lack_an_arm = bool(are_equal and is_too_high.any())
+    if may_lack_an_arm and (log.options.propensity or log.options.where is not None):
         return None
-    arm = int(np.argmax(sums - margins))
+    arm = int(np.argmax(is_too_high | is_too_low))
     text = (
         f"{name!r} does not fit the log as its propensities. By them, the rows of "
         f"{log.labels[arm]!r} would come from {sums[arm]:,.0f} rows in all, and there are "
         f"{len(rows.arms):,}. Each row must hold the probability with which its own variant was "
         "chosen. If the column had no part in that choice, pass propensity=False"
     )
-    if are_equal:
+    if may_lack_an_arm:
         text += ". If you deleted the rows of a variant, name the column with propensity="
-    raise log.table.ask(text, [{"propensity": False}, *[{"propensity": name}] * bool(are_equal)])
+    raise log.table.ask(
+        text, [_ignoring(log, rows, splits), *[{"propensity": name}] * may_lack_an_arm]
+    )
 
 
 def _require_fit_in_each_part(log: Grouped, rows: Rows, splits: Splits) -> None:
-    for split in (split for split in splits.known if split.of_row.max() < _MOST_PARTS):
+    name = name_of(log.table, log.figures.columns[1])
+    doubtful = [] if log.options.propensity else _may_have_steered(rows, splits)
+    for split in (each for each in splits.known + doubtful if each.of_row.max() < _MOST_PARTS):
         sums, margins = _weight_sums(rows, Strata(split.of_row))
         if (sums - margins > np.bincount(split.of_row)[:, None]).any():
-            raise log.table.ask(
-                f"{log.table.headings(log.figures.columns[1:])} does not fit the log as its "
-                f"propensities: within some {split.name}, a variant was shown far more often than "
-                "they allow. To compare within periods and segments instead, pass propensity=False",
-                [{"propensity": False}],
+            text = (
+                f"{name!r} does not fit the log as its propensities: within some {split.name}, a "
+                "variant was shown far more often than they allow. To compare within periods and "
+                "segments instead, pass propensity=False"
             )
+            choices = [_ignoring(log, rows, splits)]
+            if any(split is each for each in doubtful):
+                text += f". If {split.name} is an effect of the variant, pass propensity="
+                choices.append({"propensity": name})
+            raise log.table.ask(text, choices)
+
+
+def _may_have_steered(rows: Rows, splits: Splits) -> list[Split]:
+    """The other columns with which the arms' shares differ, but for those that describe an arm."""
+    return [
+        split
+        for split in splits.others
+        if shares_differ(rows.arms, split.of_row, 0 * split.of_row)
+        and Strata(split.of_row).sum_by_cell(rows, None).all()
+    ]
+
+
+def _ignoring(log: Grouped, rows: Rows, splits: Splits) -> Choice:
+    """The options that ignore the propensities, and compare within what steered the traffic."""
+    others = _may_have_steered(rows, splits)
+    within = dict.fromkeys(name_of(log.table, each.column) for each in splits.known + others)
+    return {"propensity": False, **({"within": list(within)} if others else {})}
 
 
 def require_overlap(log: Grouped, rows: Rows, strata: Strata) -> None:

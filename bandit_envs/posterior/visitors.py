@@ -10,6 +10,8 @@ from bandit_envs.data.columns import name_of
 from bandit_envs.data.grouping.grouped import saw_several
 from bandit_envs.data.grouping.visitors import ids
 from bandit_envs.data.tables import names
+from bandit_envs.posterior.splits import Splits
+from bandit_envs.posterior.strata import shares_differ
 
 #: Visitors stay with one variant if those who saw several are under this part of the number
 #: that a fresh draw at every visit would give.
@@ -18,18 +20,31 @@ _FEWEST_IDS = 20
 
 
 def ask_about_other_ids(test: Grouped) -> None:
-    """Raise a question if ids of an unusual heading come back, each to one variant."""
-    table, taken = test.table, (*test.arms.columns, *test.figures.columns)
-    for column in table.named(names.ANY_ID | names.EMAIL) if test.rows.impressions is None else ():
+    """Raise a question if a column that was not taken for the visitors may name them."""
+    table, known = test.table, test.figures.visitor
+    if known is not None and table.heading(known) in names.PERSON_ID:
+        return
+    units = len(table) if test.rows.visitors is None else test.rows.visitors.max() + 1
+    is_log, taken = (
+        test.rows.impressions is None,
+        (*test.arms.columns, *test.figures.columns, known),
+    )
+    for column in table.named(names.ANY_ID | names.MAYBE_VISITOR if is_log else names.PLAIN_ID):
         if column in taken or table.heading(column) in names.NAME | names.CIRCUMSTANCE:
             continue
         rows = replace(test.rows, visitors=(found := ids(table, column)))
-        if _FEWEST_IDS <= found.max() + 1 < 0.95 * len(found) and stay_with_one_variant(rows):
+        if is_log:
+            is_doubtful = _FEWEST_IDS <= found.max() + 1 < 0.95 * units
+        else:  # a report's row for each day or segment may have an id too
+            is_doubtful = found.max() > _FEWEST_IDS * rows.num_arms and not table.named(
+                names.CIRCUMSTANCE
+            )
+        if is_doubtful and stay_with_one_variant(rows):
             name = name_of(table, column)
             raise table.ask(
-                f"the values of {name!r} come back, each to one variant, so they may be the "
-                "visitors. Pass visitor= to say whether they are",
-                [{"visitor": name}, {"visitor": False}],
+                f"each value of {name!r} has several impressions, all of one variant, so they may "
+                "be the visitors. Pass visitor= to say whether they are",
+                [{"visitor": name}, {"visitor": known is not None and name_of(table, known)}],
             )
 
 
@@ -53,6 +68,24 @@ def first_rows(visitors: np.ndarray, times: np.ndarray | None) -> np.ndarray:
     first = np.zeros(visitors.max() + 1, np.int64)
     first[visitors[rows]] = rows
     return first
+
+
+def require_first_periods(
+    test: Grouped, splits: Splits, times: np.ndarray | None, first: np.ndarray
+) -> None:
+    """Raise an error if the shares changed over periods in which ``first`` was drawn by lot."""
+    visitors, arms = test.rows.visitors, test.rows.arms
+    assert visitors is not None
+    could_be_first = True if times is None else ~(times > times[first][visitors])
+    for split in (split for split in splits.known if split.is_period):
+        periods = split.of_row[first]
+        is_by_lot = ((split.of_row != periods[visitors]) & could_be_first).any()
+        if is_by_lot and shares_differ(arms[first], periods, 0 * periods):
+            raise test.table.error(
+                f"the variants' shares differ with {split.name}, so each visitor must count where "
+                "they first came, but the order in time is not known. Head that column date, and "
+                "write its cells as dates such as 2026-03-25"
+            )
 
 
 def one_row_a_visitor(rows: Rows, first: np.ndarray) -> Rows:

@@ -104,8 +104,11 @@ def test_true_propensities_fit_with_rounding_and_with_an_arm_deleted():
     log = pd.DataFrame({"arm": rng.integers(3, size=400_000), "click": 0, "propensity": 0.33})
     assert advise(log).impressions.sum() == 400_000
     with pytest.raises(ValueError, match="If you deleted the rows of a variant") as asked:
-        advise(log, where="arm!=2")
-    assert advise(log, where="arm!=2", **asked.value.choices[1]).labels == ("0", "1")
+        advise(log[log.arm != 2])
+    assert advise(log[log.arm != 2], **asked.value.choices[1]).labels == ("0", "1")
+    log["arm"] = 1 * (log.arm == 2)
+    log["propensity"] = np.where(log.arm, 0.333, 0.666)
+    assert advise(log).impressions.sum() == 400_000
 
 
 def test_propensities_that_change_by_the_day_cost_no_power(lopsided_log):

@@ -132,7 +132,7 @@ def test_a_visitor_column_in_doubt_is_asked_about():
 
 def test_ids_of_any_heading_are_not_passed_over():
     log = visits(np.random.default_rng(0), stay=1)
-    with pytest.raises(ValueError, match=r"'shopper_id' come back.*\n.*visitor='shopper_id'"):
+    with pytest.raises(ValueError, match=r"'shopper_id' has several.*\n.*visitor='shopper_id'"):
         advise(log.rename(columns={"user_id": "shopper_id"}))
     logged_in = log.assign(
         anonymous_id=log.user_id, user_id=log.user_id.where(log.user_id % 20 == 1)

@@ -78,14 +78,9 @@ def tests_table(tests: Any) -> TextTable:
 
 def verdict_row(advice: Any) -> dict[str, Any]:
     """One test among several, for every table of them."""
-    gap, rival, lifts = advice.gap, None, [math.nan] * 3
-    if gap and gap.variant == advice.leader:
-        rival, lifts = gap.other, [gap.size, gap.low, gap.high]
-    elif gap:  # it is the rival's lift over the leader
-        ratios = 1 + np.array([gap.size, gap.high, gap.low])
-        rival, lifts = gap.variant, (1 / ratios.clip(1e-9) - 1).tolist()
-    if advice.status == "broken split" or not (gap and gap.is_lift):
-        lifts = [math.nan] * 3
+    lead = advice.lead
+    has_lift = lead and lead.is_lift and advice.status != "broken split"
+    lifts = [lead.size, lead.low, lead.high] if has_lift else [math.nan] * 3
     leader = advice.labels.index(advice.leader or advice.baseline)
     return {
         "status": advice.status,
@@ -93,7 +88,7 @@ def verdict_row(advice: Any) -> dict[str, Any]:
         "leader": advice.leader,
         "impressions": advice.impressions.sum(),
         "impressions_needed": advice.impressions_needed,
-        "rival": rival,
+        "rival": lead and lead.other,
         **dict(zip(_OVER_RIVAL, lifts, strict=True)),
         "leader_probability_best": advice.probability_best[leader],
         "next_step": next_step(advice),

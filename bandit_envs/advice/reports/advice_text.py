@@ -45,7 +45,7 @@ def _finding(advice: Any) -> tuple[list[str], list[str]]:
     if advice.leader is None:
         return [f"{no_winner}: no variant has any impressions."], []
     if advice.status == "broken split":
-        planned = " to ".join(f"{share:.0%}" for share in advice.next_share[:6])
+        planned = " to ".join(f"{100 * share:.3g}%" for share in advice.next_share[:6])
         return [
             f"No winner: the split ({_counts(advice)}) is too far from the planned {planned} for "
             "chance, so the variants' visitors may not be alike."
@@ -82,16 +82,19 @@ def _finding(advice: Any) -> tuple[list[str], list[str]]:
         found.append(f"{named(advice.hardly_shown)} must be shown more before any variant can win.")
     if advice.finished:
         return found, [f"If you must choose, take {leader}."]
-    return found, [_IF_FINISHED]
+    choose = f"Take {leader}, or go on if you need a verdict."
+    return found, [*[choose] * (advice.status == "too close"), _IF_FINISHED]
 
 
 def next_step(advice: Any) -> str:
     """What to do, in a few words for a table."""
+    if advice.has_odd_split:
+        return f"find out why the split is uneven ({_counts(advice)})"
     if advice.status == "no winner yet" and advice.impressions_needed:
         return f"go on for about {advice.impressions_needed:,} {advice.unit}s"
     return {
         "winner": "show the leader to everyone",
-        "too close": "stop, and take the leader",
+        "too close": "take the leader" + ", or go on" * (not advice.finished),
         "no winner yet": "go on; a verdict may be far off",
         "no winner": "if you must choose, take the leader",
         "broken split": "mend the split, and test again",

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from bandit_envs.data import columns
+from bandit_envs.data.grouping.selection import varies_within
 from bandit_envs.data.options import Arm
 from bandit_envs.data.tables import cells, dates, names
 from bandit_envs.data.tables.table import Table, quoted
@@ -51,18 +52,17 @@ def arm_columns(
         )
     for usual in names.ARM_NAMES:
         found = [column for column in headed if table.heading(column) in usual]
-        if found and usual in (names.HEADLINE, names.IMAGE):
-            return found[:1]  # `group` adds any other part in which the variants differ
-        if found:
+        if not found:
+            continue
+        if usual in (names.HEADLINE, names.IMAGE):
+            found = found[:1]  # `group` adds any other part in which the variants differ
+        else:
             found = [c for c in found if c in varying] or found + varying
-            if is_log and table.heading(found[0]) in names.WEAK_ARM:
-                flags = [
-                    c for c in _could_serve(table, free, is_log) if columns.holds_bits(table, c)
-                ]
-                found += [c for c in flags if c not in found and not _has_another_role(table, c)]
-            if len(found) > 1:
-                raise columns.ambiguous(table, "arm", found)
-            return found
+        if is_log and table.heading(found[0]) not in names.SURE_ARM:
+            found += _rivals(table, found[0], [c for c in free if c not in found])
+        if len(found) > 1:
+            raise columns.ambiguous(table, "arm", found)
+        return found
 
     possible = _could_serve(table, free, is_log)
     rivals = [column for column in possible if not _has_another_role(table, column)]
@@ -73,6 +73,23 @@ def arm_columns(
     if is_doubtful or (len(free) > 1 and _holds_plain_numbers(table, rivals[0])):
         raise columns.missing(table, "arm", columns.choices(table, "arm", possible))
     return rivals
+
+
+def _rivals(table: Table, headed: int, free: list[int]) -> list[int]:
+    """The columns that look like a test's groups, and cut across one such as ``version``."""
+    is_weak = table.heading(headed) in names.WEAK_ARM
+    return [
+        column
+        for column in free[:_MOST_COLUMNS]
+        if (
+            table.heading(column) in names.ASSIGNMENT
+            or any(text in names.CONTROL for text in table.sample(column)[:_FEW_VALUES])
+            or (is_weak and columns.holds_bits(table, column))
+        )
+        and _could_serve(table, [column], is_log=True)
+        and not _has_another_role(table, column)
+        and varies_within(table.distinct(column)[0], table.distinct(headed)[0])
+    ]
 
 
 def _given(table: Table, given: list[str], taken: Collection[int]) -> list[int]:

@@ -83,8 +83,10 @@ def without_leftovers(table: Table, figures: Figures, options: ReadOptions) -> F
 
 
 def _may_be_leftover(text: str, variants: set[str]) -> bool:
-    is_a_list = "," in text and {part.strip() for part in text.split(",")} <= variants
-    return is_a_list or text in names.MAYBE_LEFTOVER or text.casefold() == "(none)"
+    parts = [part.strip() for part in re.split("[,;|]", text)]
+    is_a_list = len(parts) > 1 and {*parts} <= variants
+    is_a_placeholder = re.fullmatch(r"\([^()]*\)|\$[a-z_]+", text)  # (none), $false
+    return is_a_list or bool(is_a_placeholder) or text in names.MAYBE_LEFTOVER
 
 
 def would_merge(table: Table, keys: list[int], column: int, may_pool: bool = True) -> ValueError:

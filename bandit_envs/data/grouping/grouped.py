@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_envs.data.grouping.arms import Arms
 from bandit_envs.data.grouping.rows import Figures, Rows
-from bandit_envs.data.grouping.visitors import ids
+from bandit_envs.data.grouping.visitors import ask_about_a_placeholder, ids
 from bandit_envs.data.options import ReadOptions
 from bandit_envs.data.tables.table import Table, count
 
@@ -28,6 +28,8 @@ class Grouped:
     def of(cls, table: Table, figures: Figures, arms: Arms, options: ReadOptions) -> Self:
         visitors = None if figures.visitor is None else ids(table, figures.visitor)
         if visitors is not None and figures.impressions is None:
+            if options.visitor is None:
+                ask_about_a_placeholder(table, figures.visitor or 0, visitors, options.where)
             if visitors.max() + 1 == len(table):
                 visitors = None
             elif mixed := int(saw_several(visitors, arms.of_row).sum()):

@@ -6,11 +6,16 @@ import numpy as np
 import pandas as pd
 
 from bandit_envs.data import columns
-from bandit_envs.data.options import Visitor
+from bandit_envs.data.grouping.selection import also_where
+from bandit_envs.data.options import Visitor, Where
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.table import Codes, Table, count
 
-_NO_ID = [spelled(text) for text in cells.NOT_A_NUMBER for spelled in (str, str.upper, str.title)]
+_NO_ID = [
+    spelled(text)
+    for text in cells.NOT_A_NUMBER | {"anonymous", "guest"}
+    for spelled in (str, str.upper, str.title)
+]
 #: A column with fewer values than this, in ten times as many rows, may hold kinds of visitor.
 _FEWEST_VISITORS = 10
 
@@ -56,6 +61,24 @@ def ids(table: Table, column: int) -> Codes:
         codes[unknown] = len(found) + np.arange(unknown.sum())
         codes = pd.factorize(codes)[0]
     return codes
+
+
+def ask_about_a_placeholder(
+    table: Table, column: int, visitors: Codes, where: Where | None
+) -> None:
+    """Raise a question if one id has far more rows than any other, as 0 for all guests does."""
+    rows = np.bincount(visitors)
+    if len(rows) < _FEWEST_VISITORS or rows.max() < max(len(table) / 20, 100):
+        return
+    if rows.max() > 10 * np.partition(rows, -2)[-2]:
+        text = table.cell(int((visitors == rows.argmax()).argmax()), column)
+        name = columns.name_of(table, column)
+        raise table.ask(
+            f"{text!r} in {name!r} has {rows.max():,} rows, so it may stand for all the visitors "
+            "who have no id. If so, make those cells blank, or leave them out with where=. If it "
+            "is one visitor, pass visitor=",
+            [also_where(where, f"{name}!={text}"), {"visitor": name}],
+        )
 
 
 def _holds_ids(table: Table, column: int) -> bool:

@@ -49,7 +49,7 @@ def find_events(table: Table, reward: str | None) -> Events | None:
     has_other = bool(outcomes or table.named(names.AMOUNT | names.RATING | names.DEED_TIME))
     unnamed = [c for c in table.columns[:_MOST_KINDS] if table.heading(c) not in names.ARM]
     for column in [*outcomes, *table.named(names.EVENT | names.ACTION), *unnamed * (not has_other)]:
-        if not table.holds_text(column) or len(kinds := table.sample(column)) > _MOST_KINDS:
+        if not _holds_words(table, column) or len(kinds := table.sample(column)) > _MOST_KINDS:
             continue
         if column in given:
             must_be_events = table.heading(column) in names.EVENT | names.ACTION
@@ -99,6 +99,8 @@ def one_row_a_view(
         first_view = np.full(groups.max() + 1, np.inf)
         np.minimum.at(first_view, groups[is_view], np.nan_to_num(times[is_view], nan=-np.inf))
         counted &= ~(times < first_view[groups])
+    if times is None:  # in any order of the periods and segments, a click finds a view of its own
+        times = _groups(table, table.named(names.PERIOD | names.SEGMENT))
     clicks, views = _views_of_clicks(groups, times, is_view, counted)
     earned = np.bincount(views, worth[clicks], len(table))
     earned = earned if events.amounts is not None else (earned > 0).astype(np.uint8)
@@ -112,10 +114,18 @@ def one_row_a_view(
     return earned[is_view]
 
 
+def _holds_words(table: Table, column: int) -> bool:
+    """A log that is sorted by event starts with clicks alone, and "click" also spells 1."""
+    starts_with_a_click = table.cell(0, column) in names.CLICK_EVENT
+    return table.holds_text(column) or bool(
+        starts_with_a_click and _kinds(table, column, *names.VIEW_EVENTS)
+    )
+
+
 def _events_with_amounts(table: Table, amounts: int) -> Events | None:
     """The events of a log in which only one kind of event, and not the view, has an amount."""
     for column in table.named(names.EVENT | names.ACTION):
-        views = _kinds(table, column, *names.VIEW_EVENTS) if table.holds_text(column) else []
+        views = _kinds(table, column, *names.VIEW_EVENTS) if _holds_words(table, column) else []
         if views and not (table.holds_text(amounts) or columns.holds_bits(table, amounts)):
             codes, texts = table.distinct(column)
             paying = {
@@ -229,7 +239,7 @@ def _groups_by_variant(
 
 
 def _views_of_clicks(
-    groups: Codes, times: Numbers | None, is_view: Mask, is_click: Mask
+    groups: Codes, times: Numbers, is_view: Mask, is_click: Mask
 ) -> tuple[Codes, Codes]:
     """Give each click to the latest view of its group that no later click needs.
 
@@ -237,7 +247,7 @@ def _views_of_clicks(
     later one gets it, and the earlier one steps back to the first. Clicks that are left over go to
     the last view. This returns the rows of the clicks, and the row of each one's view.
     """
-    order = np.lexsort((is_click, groups) if times is None else (is_click, times, groups))
+    order = np.lexsort((is_click, times, groups))
     views, clicks = order[is_view[order]], order[is_click[order]]
     wish = is_view[order].cumsum()[is_click[order]] - 1  # each click's latest view, in `views`
     group = groups[clicks]

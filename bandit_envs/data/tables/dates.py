@@ -31,6 +31,8 @@ _DURATION = re.compile(
 _PLAIN_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+Z?")
 _LETTER_OR_RELEASE = re.compile(r"[^\W\d_]|\d\.\d+\.\d")  # W, 1.2.0
 _UNIX_TIME = re.compile(r"1\d{9}(\d{3})*(\.\d+)?")  # in seconds, milliseconds and so on
+_DIGITS_ONLY = re.compile(r"20\d\d[01]\d[0-3]\d")  # 20260302
+_NUMBERED = re.compile(r"\D*(20\d\d\D+)?(\d{1,9})\D*")  # 3, Day 3, 2026-W13
 _EXCEL_TIME = re.compile(r"4\d{4}(\.\d+)?")  # in days
 
 
@@ -39,7 +41,7 @@ def holds_dates(table: Table, column: int) -> bool:
     texts = [text for text in table.top(column) if not cells.is_missing(text)]
     patterns = [_DATE.search]
     if table.heading(column) in names.TIME_WORD:
-        patterns += [_UNIX_TIME.fullmatch, _EXCEL_TIME.fullmatch]
+        patterns += [_UNIX_TIME.fullmatch, _EXCEL_TIME.fullmatch, _DIGITS_ONLY.fullmatch]
     short = [text for text in texts if len(text) < 80]
     return any(sum(map(bool, map(matches, short))) > 0.9 * len(texts) for matches in patterns)
 
@@ -77,7 +79,7 @@ def moments(table: Table) -> Numbers | None:
     headed = table.named(names.TIMESTAMP | names.CLOCK | names.PERIOD)
     if not (dated := [column for column in headed if holds_dates(table, column)]):
         counted = [c for c in table.named(names.TIMESTAMP | names.STEP) if not table.holds_text(c)]
-        return table.numbers(counted[0]) if counted else None
+        return table.numbers(counted[0]) if counted else _period_numbers(table)
     # A date may stand beside a timestamp, which is then the later of the two.
     times = np.fmax.reduce([times_of(table, column, exactly=True) for column in dated])
     for column in headed:  # or beside a time of day
@@ -86,6 +88,25 @@ def moments(table: Table) -> Numbers | None:
             clock = _parse(pd.Index(texts), "mixed")[codes]
             times = times.astype("datetime64[D]") + (clock - clock.astype("datetime64[D]"))
     return (times - np.datetime64("2000")) / np.timedelta64(1, "s")
+
+
+def _period_numbers(table: Table) -> Numbers | None:
+    """The numbers of periods such as ``3`` or ``Day 3``, if a table has one such column."""
+    found = [c for c in table.named(names.PERIOD) if table.heading(c) not in names.CYCLE]
+    if len(found) != 1:
+        return None
+    if table.is_numeric(found[0]):
+        numbers = table.numbers(found[0])
+    else:
+        codes, texts = table.distinct(found[0])
+        matches = [match for text in texts if (match := _NUMBERED.fullmatch(text))]
+        if len(matches) < len(texts) or len({re.sub(r"\d+", "", text) for text in texts}) > 1:
+            return None
+        years = np.array([int((match[1] or "0")[:4]) for match in matches])
+        numbers = (100.0 * years + [int(match[2]) for match in matches])[codes]
+    # The days 30, 31, 1 and 2, and the weeks 52 and 1, are not in the order of their numbers.
+    starts_again = np.nanmax(numbers) <= 53 and (np.diff(np.unique(numbers)) > 3).any()
+    return None if starts_again else numbers
 
 
 def _holds_times_of_day(table: Table, column: int) -> bool:

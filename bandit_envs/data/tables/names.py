@@ -58,8 +58,8 @@ _KIND_OF = (
 )
 IMPRESSIONS = _count_of("(ad |thumbnail )?impressions?|imprs?|imps?", _IMPRESSIONS)
 OTHER_IMPRESSIONS = _count_of(f"{_KIND_OF}(impressions|{_IMPRESSIONS})")
-_PEOPLE = "(unique )?(visitors|users)|trials|sent|sends|recipients|n"
-_OTHER_PEOPLE = "(emails? )?(sent|delivered)|sample size|participants|customers|subscribers"
+_PEOPLE = "(unique )?(visitors|users|people)|uniques|trials|sent|sends|recipients|n"
+_OTHER_PEOPLE = "(emails? )?(sent|deliver(ed|ies))|sample size|participants|customers|subscribers"
 _OTHER_PEOPLE += "|(active|exposed|assigned|enrolled) (visitors|users)"
 AUDIENCE = _count_of("views|page ?views|visits|sessions|pulls|shown|exposures", _PEOPLE)
 OTHER_AUDIENCE = _count_of(_OTHER_PEOPLE)
@@ -89,7 +89,10 @@ CLICKED = (
 )
 _WHO = "(people|users|visitors|recipients)"
 CLICKED_BY_PEOPLE = (
-    Usual(f"unique (link )?clicks|clicks unique|(unique )?clickers|{_WHO} (who )?clicked"),
+    _count_of(
+        "(unique|uniq|distinct) (link )?click(s|ed)|clicks unique",
+        f"(unique )?clickers|{_WHO} (who )?clicked",
+    ),
     *CLICKED[:4],
     Usual(
         f"unique (conversions|purchases|sign ?ups|opens)|converted {_WHO}|{_WHO} (who )?converted"
@@ -156,16 +159,27 @@ PERSON_ID = Usual(
     "user|user ?name|visitor|customer|participant|uid",
 )
 _OTHER_PERSON_ID = Usual(f"(cookie|anonymous|anon|device|browser|unit){_ID}|cookie|uuid")
-EMAIL = Usual("(.* )?e ?mail( .*)?")
+#: A column that may name the visitors, if its values come back to one variant.
+MAYBE_VISITOR = Usual(
+    "(.* )?(e ?mail|user|visitor|customer|client|member|player|shopper|account|login|ip)( .*)?"
+)
 PLAIN_ID = Usual("id|uuid|e ?mail( address)?")
 #: Each kind is looked for only if those before it are absent.
 VISITOR_IDS = (PERSON_ID, _OTHER_PERSON_ID, Usual(f"(session|visit){_ID}|session"), PLAIN_ID)
 ANY_VISITOR_ID = functools.reduce(_either, VISITOR_IDS[:-1])
 
 # What a row is about, best first.
-VARIANT = Usual(
-    "(test )?(variant|variante|variation|arm|treatment|version|action|ad|creative|item|banner)"
-    "( name)?|(chosen|selected) (arm|action|ad)|anzeige|annonce|anuncio"
+#: The headings that leave no doubt.
+SURE_ARM = Usual(
+    "(test )?(variant|variante|variation|arm|treatment)( name)?|(chosen|selected) (arm|action|ad)"
+)
+VARIANT = SURE_ARM | Usual(
+    "(test )?(version|action|ad|creative|item|banner)( name)?|anzeige|annonce|anuncio"
+)
+#: The headings that a test gives to its groups.
+ASSIGNMENT = Usual(
+    "(.* )?(variant|variation|treatment|assignment|bucket)( (key|name|label|group))?",
+    "((test|ab|a b|exp|experiment) )?(group|condition)|is (test|control|treated)",
 )
 HEADLINE = Usual(r"(video |ad )?(headline|hed|title|subject( line)?)( \d+| text)?|videotitel|titel")
 IMAGE = Usual(
@@ -213,13 +227,15 @@ CONTEXT = Usual(
     "(.* )?(device|country|region|platform|browser|network|placement|status|state|source)( .*)?",
 )
 _PADDING = r"(\w{1,2}|\d+|group|variant|version|arm|headline|title|thumbnail|page|test|the)"
-CONTROL = Usual(f"({_PADDING} )*(control|original|baseline)( {_PADDING})*")
+CONTROL = Usual(f"({_PADDING} )*(control|ctrl|original|baseline)( {_PADDING})*")
 HOLDOUT = Usual(
-    f"({_PADDING} |global )*(hold ?(out|back)|held out)( {_PADDING})*",
+    f"({_PADDING} |global |universal )*(hold ?(out|back)|held out)( {_PADDING})*",
     "none( group)?|no (treatment|e ?mail|message|offer|discount|coupon|ad)",
 )
 BASELINE = CONTROL | HOLDOUT
-MAYBE_LEFTOVER = Usual("multiple|mixed|unknown|undefined|other|null|nan")
+MAYBE_LEFTOVER = Usual(
+    "(multiple|several)( (variant|variation|group)s)?|mixed|both|unknown|undefined|other|null|nan"
+)
 #: Headings that name the arms only if nothing else could.
 WEAK_ARM = CAMPAIGN | AD_GROUP | ITEM_ID | Usual("name|label|keyword")
 ROW_ID = Usual(
@@ -229,7 +245,9 @@ ROW_ID = Usual(
 LABEL = Usual("label|class|target|y")
 
 # When and to whom a variant was shown.
-_OF_THE_VISIT = "((report(ing)?|event|visit|impression|exposure|log|session|calendar|iso|local) )?"
+_OF_THE_VISIT = (
+    "((report(ing)?|event|activity|visit|impression|exposure|log|session|calendar|iso|local) )?"
+)
 _OF_THE_VISITOR = "((user|visitor|customer|client|traffic|ad|impression|publisher) )?"
 _KIND = "( (type|category|name|code|group|range|territory|id))?"
 TIMESTAMP = Usual(f"{_OF_THE_VISIT}(time ?stamp|ts)( utc| ms| micros)?|(created|occurred|sent) at")
@@ -239,6 +257,8 @@ PERIOD = Usual(
     "reporting starts|round|batch|wave|phase",
     "datum|woche|monat|stunde|fecha|dia|semana|mes|jour|semaine|mois|дата|день|日付|日",
 )
+#: A period that comes round again, so that its number does not tell what came first.
+CYCLE = Usual("(.* )?(weekday|hour|stunde)( .*)?", ".* of .*")
 #: A period only if its cells tell the time.
 CLOCK = Usual(f"{_OF_THE_VISIT}time( of day| utc| ms)?|t|ts|dt|ds|step|zeit|uhrzeit|tag|data")
 STEP = Usual("t|ts|step")
@@ -308,4 +328,9 @@ def is_leftover(cell: str) -> bool:
 
 def is_total(cell: str) -> bool:
     """Whether a cell reads ``Total`` or ``Total: Account``, but not ``Total Recall``."""
-    return re.split(r"[:：(]| [-–—] ", cell)[0] in TOTAL
+    return without_remark(cell) in TOTAL
+
+
+def without_remark(cell: str) -> str:
+    """The ``Control`` of ``Control (no email)`` or ``Control: current page``."""
+    return re.split(r"[:：(]| [-–—] ", cell)[0]

@@ -48,8 +48,8 @@ def no_outcome(table: Table, amounts: bool) -> ValueError:
         offers = [
             {"impressions": columns.name_of(table, a), "clicks": columns.name_of(table, b)}
             for a, b in permutations(counts, 2)
-            if table.heading(a) not in names.MEASURE | names.MONEY
-            and table.heading(b) not in names.MEASURE | names.MONEY
+            if table.heading(a) not in names.MEASURE | names.MONEY | names.CLICKS
+            and table.heading(b) not in names.MEASURE | names.MONEY | names.PEOPLE
             and np.all((counts[a] >= counts[b]) & (counts[a] % 1 == 0))
         ]
     if bits or len(table) > _SHORT:
