@@ -62,13 +62,14 @@ def grade(
     if column and not roster:
         raise ValueError("--column names a column of --roster, which is missing.")
     class_list = read_roster(roster, assignment.title, column) if roster else None
-    submissions = _submissions(paths, out, is_one_student=bool(gradescope))
+    submissions = _submissions(paths, out, update, is_one_student=bool(gradescope))
     is_own_work = len(submissions) == 1 and paths[0].is_file() and not submissions[0].id
     folder, outputs = None, [gradescope]
     if out or roster or not (is_own_work or gradescope):
         folder = ResultsFolder(
             out or output.unused_path("grades"), assignment, class_list, update, after_deadline
         )
+        folder.require_one_each(submissions)
         outputs += [*folder.outputs(submissions), roster and folder.path / UPLOAD]
     inputs = [*files_of(assignment), *_submitted_files(paths, submissions), *filter(None, [roster])]
     output.check_nothing_is_replaced(outputs, inputs)
@@ -132,7 +133,9 @@ def _check_folder(out: Path | None, overwrite: bool, update: bool) -> None:
         )
 
 
-def _submissions(paths: list[Path], out: Path | None, is_one_student: bool) -> "list[Submission]":
+def _submissions(
+    paths: list[Path], out: Path | None, update: bool, is_one_student: bool
+) -> "list[Submission]":
     from bandit_envs.grading.gradebook import GRADEBOOK
     from bandit_envs.grading.submissions import find_submissions, one_submission
 
@@ -140,6 +143,11 @@ def _submissions(paths: list[Path], out: Path | None, is_one_student: bool) -> "
         if len(paths) > 1:
             raise ValueError(f"--gradescope takes one file or folder, not {len(paths)}.")
         return [one_submission(paths[0].resolve(strict=True))]
+    # A folder with the name of a student who has a grade is that student's, and not a class.
+    graded = {each.name for each in out.glob("students/*")} if update and out else set()
+    own = [one_submission(path) for path in paths if path.is_dir() and path.name in graded]
+    if not (paths := [path for path in paths if not (path.is_dir() and path.name in graded)]):
+        return own
     earlier = [book.parent for path in paths for book in path.glob(f"*/{GRADEBOOK}")]
     others: list[str] = []
     submissions = find_submissions(
@@ -147,7 +155,7 @@ def _submissions(paths: list[Path], out: Path | None, is_one_student: bool) -> "
     )
     if others:
         output.note(f"Not graded, as they are not Python: {', '.join(others)}")
-    return submissions
+    return own + submissions
 
 
 def files_of(assignment: "Assignment") -> list[Path]:

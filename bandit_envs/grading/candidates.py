@@ -15,6 +15,7 @@ from bandit_envs.grading.coursework.versions import MOST_VERSIONS, Kind, Version
 from bandit_envs.grading.rules import Rules
 
 _INSTALLED = [*site.getsitepackages(), site.getusersitepackages()]
+_LAST_RESORTS = {Kind.WHOLE_FILE: ", with the whole file", Kind.ALL_ABOVE: ", with all above it"}
 
 
 class Unreadable(Exception):
@@ -107,9 +108,10 @@ class Work:
                     distinct.setdefault(version.places, version)
                 found += [(each, turn, code) for turn, each in enumerate(distinct.values())]
         found.sort(key=lambda each: (each[0].kind, each[1]))  # so that the files take turns
+        last_resorts = [each for each in found[MOST_VERSIONS:] if each[0].kind in _LAST_RESORTS]
         return [
             (_where(code, version), code._replace(places=version.places))
-            for version, _, code in found[:MOST_VERSIONS]
+            for version, _, code in found[:MOST_VERSIONS] + last_resorts[:2]
         ]
 
     def lack_of(self, rules: Rules) -> str:
@@ -126,7 +128,7 @@ def _where(code: Code, version: Version) -> str:
     statement = version.made_by
     cell = statement.file.removeprefix(str(code.path)).removeprefix(code.path.name)
     where = f"{code.path.relative_to(code.root).as_posix()}{cell}, line {statement.line}"
-    return f"{where}, with the whole file" if version.kind == Kind.WHOLE_FILE else where
+    return where + _LAST_RESORTS.get(version.kind, "")
 
 
 def _is_called(path: Path, expected: str) -> bool:

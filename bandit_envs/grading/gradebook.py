@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bandit_envs.grading.assignment import Assignment
 from bandit_envs.grading.grades import Grade
+from bandit_envs.grading.reports import Named
 from bandit_envs.grading.sheets import Sheet
 from bandit_envs.text import for_spreadsheet
 
@@ -58,12 +59,12 @@ class Gradebook:
 
     def under_known_name(self, grade: Grade) -> Grade:
         """Work that is named by a login gets the name and id of that student's earlier row."""
-        rows = [] if grade.id else self._rows_of(grade)
+        rows = [] if grade.id else self.rows_of(grade)
         student, own_id = self._names[rows[0] - 1] if rows else (grade.student, grade.id)
         return replace(grade, student=student, id=own_id)
 
-    def _rows_of(self, grade: Grade) -> list[int]:
-        name = grade.student.strip(), grade.id
+    def rows_of(self, who: Named) -> list[int]:
+        name = who.student.strip(), who.id
         own_id = self._id_of(*name)
         return [row for row, each in enumerate(self._names, 1) if each == name] or [
             row  # the name may have changed since the earlier grading, but the id has not
@@ -74,7 +75,7 @@ class Gradebook:
     def enter(self, grade: Grade) -> float | None:
         """Write a student's row. If they had one, return the total that it held."""
         name, earlier = (grade.student.strip(), grade.id), None
-        if rows := self._rows_of(grade):
+        if rows := self.rows_of(grade):
             row, earlier = rows[0], self._number(rows[0], self._columns[-2])
         else:
             row = 1 + sum(each < name for each in self._names)

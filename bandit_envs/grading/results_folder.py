@@ -24,11 +24,16 @@ class ResultsFolder:
         self._roster, self._updates = roster, update
         self.path, self._assignment, self._after_deadline = path, assignment, after_deadline
         book = path / GRADEBOOK
-        for newer in (_spare(book), path / _UNFINISHED / GRADEBOOK):
-            if update and newer.exists():
-                raise ValueError(
-                    f"{newer} has newer grades than {book}. Put it in its place, or delete it."
-                )
+        if update and _spare(book).exists():
+            raise ValueError(
+                f"{_spare(book)} was written while {book} was open. Keep the one with the right "
+                f"grades as {GRADEBOOK}, and delete the other."
+            )
+        if update and (path / _UNFINISHED / GRADEBOOK).exists():
+            raise ValueError(
+                "A run with --overwrite stopped early. Run it again, or delete "
+                f"{path / _UNFINISHED} to go on with the grades from before it."
+            )
         self._book = Gradebook(assignment, book if update else None, self._id_of)
         #: Where grades go as they come. Results that are being replaced stay whole until the end.
         self.current = path / _UNFINISHED if book.exists() and not update else path
@@ -41,6 +46,15 @@ class ResultsFolder:
         folders, students = {self.path, self.current}, list(students)
         own = [p for folder in folders for each in students for p in reports.paths_of(each, folder)]
         return [*own, *(folder / GRADEBOOK for folder in folders)]
+
+    def require_one_each(self, students: Iterable[reports.Named]) -> None:
+        """Raise an error if two submissions would replace the same earlier grade."""
+        taken: dict[int, reports.Named] = {}
+        for each in students:
+            for row in self._book.rows_of(each)[:1]:
+                if (other := taken.setdefault(row, each)) is not each:
+                    name = other.student + f" ({other.id})" * bool(other.id)
+                    raise ValueError(f"There are two submissions of {name}. Pass only one of them.")
 
     def add(self, grade: Grade) -> float | None:
         """Save a grade. If it replaces an earlier one, return that."""

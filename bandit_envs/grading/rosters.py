@@ -19,6 +19,7 @@ from bandit_envs.grading.sheets import Sheet
 from bandit_envs.text import for_spreadsheet
 
 UPLOAD = "upload.csv"
+_END = "End of the automatic feedback"
 
 #: Quiz 1 (77)
 _CANVAS_COLUMN = re.compile(r"(?P<title>.+) \(\d+\)", re.DOTALL)
@@ -37,6 +38,8 @@ class Student:
     name: str
     #: The highest grade, as it is written.
     most: str
+    #: Their group, where Moodle takes one submission for each.
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,8 @@ class Roster:
         """Write the grades into the sheet, and return notes for the instructor."""
         entries_of = defaultdict(list)
         for entry in entries:
-            entries_of[self.find(entry.student, entry.id)].append(entry)
+            for student in self._members(entry.student) or [self.find(entry.student, entry.id)]:
+                entries_of[student].append(entry)
         notes, filled = defaultdict(list), 0
         for student in self.students:
             own, earlier = entries_of[student], self.sheet.get(student.row, self.column)
@@ -64,7 +68,9 @@ class Roster:
                 notes["Excused, so left as they were"].append(student.name)
             else:
                 self._write_grade(student, own[0])
-                self._write_feedback(student, title, feedback_of(own[0]))
+                # A spreadsheet may have dropped the zeros in front of the gradebook's id.
+                feedback = feedback_of(own[0]) or feedback_of(own[0]._replace(id=student.id))
+                self._write_feedback(student, title, feedback)
                 filled += 1
                 if _number(earlier) not in (
                     None,
@@ -95,6 +101,10 @@ class Roster:
                 found.append(student)
         return found[0] if len(found) == 1 else None
 
+    def _members(self, name: str) -> list[Student | None]:
+        """Moodle names a group's work by the group, with a number that is no participant's."""
+        return [each for each in self.students if each.group and words(each.group) == words(name)]
+
     def _write_grade(self, student: Student, entry: Entry) -> None:
         part = entry.total / entry.out_of if entry.out_of else 0
         grade = f"{part * float(student.most.replace(',', '.')):.2f}"
@@ -106,8 +116,9 @@ class Roster:
         """Both systems show it as HTML. A comment that someone else wrote stays above it."""
         if self.feedback_column is not None and feedback:
             earlier = self.sheet.get(student.row, self.feedback_column)
-            comment = earlier.partition(f"{html.escape(title)}<br")[0].removesuffix("<br>")
-            lines = [*filter(None, [comment]), *map(html.escape, feedback.splitlines())]
+            ours = rf"(?s)(<br ?/?>)?{re.escape(html.escape(title))}<br.*?>{_END}"
+            comment = re.sub(ours, "", earlier).removeprefix("<br>")
+            lines = [*filter(None, [comment]), *map(html.escape, feedback.splitlines()), _END]
             self.sheet.set(student.row, self.feedback_column, for_spreadsheet("<br>".join(lines)))
 
 
@@ -153,6 +164,7 @@ def _from_moodle(sheet: Sheet) -> Roster:
             number[0],
             _cell(sheet, row, "Full name") or number.string,
             _cell(sheet, row, "Maximum Grade", "Maximum grade"),
+            _cell(sheet, row, "Group"),
         )
         for row in range(1, len(sheet.cells))
         if (number := re.search(r"\d+$", _cell(sheet, row, "Identifier")))

@@ -25,12 +25,15 @@ def find_submissions(
     """
     given = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
     found: list[tuple[Path, Upload]] = []
+    owners = _owners([path for path in given if path.is_file()])
     for path in given:
         if not path.exists():
             raise FileNotFoundError(f"There is no submission {path}.")
-        found += _contents(path, [each.resolve() for each in ignore], is_alone=len(given) == 1)
+        if path not in owners:
+            found += _contents(path, [each.resolve() for each in ignore], is_alone=len(given) == 1)
 
     submissions, others = from_download(upload for _, upload in found)
+    submissions += {id(owners[path]): owners[path] for path in given if path in owners}.values()
     unclaimed = set(map(id, others))
     entries: dict[Path, list[Upload]] = defaultdict(list)
     for folder, upload in found:
@@ -53,6 +56,19 @@ def one_submission(path: Path) -> Submission:
     """A file or a folder that is all one student's."""
     files = uploads.in_folder(path) if path.is_dir() else [uploads.on_disk(path)]
     return Submission(uploads.without_ending(path.name), tuple(files))
+
+
+def _owners(files: list[Path]) -> dict[Path | None, Submission]:
+    """For each of these files that is from a download, all the work of its student beside it."""
+    folders = {path.parent for path in files if from_download([uploads.on_disk(path)])[0]}
+    return {
+        upload.path: student
+        for folder in folders
+        for student in from_download(
+            uploads.on_disk(path) for path in folder.iterdir() if path.is_file()
+        )[0]
+        for upload in student.files
+    }
 
 
 def _contents(path: Path, ignore: list[Path], is_alone: bool) -> list[tuple[Path, Upload]]:

@@ -55,6 +55,13 @@ def test_only_what_the_class_needs_is_run(as_notebooks, losers, good, needs_prio
         "broken_neighbour": ["class Other:\n    def act(self:\n        pass", good, "def f():"],
         "indented_neighbour": [good.replace("Agent = Good", " class Other: pass"), "Agent = Good"],
         "stray_indent": [good.replace("as np\n", "as np\n import math\n")],
+        "one_import_line": [good.replace("import numpy", "import absent, numpy")],
+        "constant_below_two": [needs_prior, BAD, "PRIOR = 1"],
+        "registered_above": [
+            "import builtins\nvars(builtins).update(PRIOR=1)",
+            needs_prior,
+            "from bandit_agents import UCB1 as Agent",
+        ],
         "modulo": ["%pip list\n" + good.replace(".argmax()", ".argmax(\n) + (0\n% 2)")],
         "set_elsewhere": [
             "import os\nos.environ.setdefault('PRIOR', '1')",
@@ -132,3 +139,9 @@ def test_the_feedback_names_the_version(course, graded, good, needs_prior):
     assert feedback["two"].startswith("Graded two.py, line 1. Mean regret")
     assert "Also tried two.py, line 4. two.py: loading it raised SyntaxError" in feedback["two"]
     assert "cannot be read as a notebook" in feedback["damaged"]
+
+
+def test_a_class_is_not_cut_off_at_its_own_syntax_error(losers, good):
+    broken = good.replace("Good:", "Agent:").partition("Agent = Good")[0].rstrip()
+    feedback = losers({"ann": [broken, "         self.counts *= 0"]}, as_notebooks=False)
+    assert "IndentationError" in feedback["ann"]

@@ -10,6 +10,7 @@ from bandit_envs.data import Question
 from bandit_envs.grading import Grade, TaskGrade, read_assignment
 from bandit_envs.grading.results_folder import ResultsFolder
 from bandit_envs.grading.rosters import read_roster
+from bandit_envs.grading.submissions import find_submissions
 
 #: The grade and the feedback that are filled in stand between braces.
 ROSTERS = {
@@ -35,6 +36,7 @@ ROSTERS = {
     ),
 }
 FEEDBACK = "Quiz<br>ann: 2 of 3 points<br><br>first: 2 of 3<br>  a &lt;b&gt;"
+FEEDBACK += "<br>End of the automatic feedback"
 
 
 @pytest.fixture
@@ -153,9 +155,57 @@ def test_an_update_finds_the_students_row_and_its_scale(save, tmp_path):
 def test_someone_elses_comment_stays_and_ours_is_replaced(save, tmp_path):
     (roster := tmp_path / "roster.csv").write_text(blank_and_filled(ROSTERS["Moodle"])[0], "utf-8")
     save(("bo", "1002", 1), roster=roster)
-    save(("bo", "1002", 2), roster=(tmp_path / "out/upload.csv").replace(roster), update=True)
+    uploaded = (tmp_path / "out/upload.csv").read_text("utf-8")
+    roster.write_text(uploaded.replace("automatic feedback", "automatic feedback<br>Hi"), "utf-8")
+    save(("bo", "1002", 2), roster=roster, update=True)
     upload = list(csv.DictReader((tmp_path / "out/upload.csv").open(encoding="utf-8")))
-    assert upload[1]["Feedback comments"] == "Keep\nthis<br>" + FEEDBACK.replace("ann", "bo")
+    assert upload[1]["Feedback comments"] == "Keep\nthis<br>Hi<br>" + FEEDBACK.replace("ann", "bo")
+
+
+def test_a_moodle_group_s_grade_goes_to_its_members(save, tmp_path):
+    (roster := tmp_path / "roster.csv").write_text(
+        "Identifier,Full name,Group,Grade,Maximum Grade\nParticipant 12,Cy,Team B,,9\n"
+        "Participant 13,Ann,Team_A,,9\nParticipant 14,Bo,Team_A,,9\n"
+    )
+    save(("Team A", "12", 3), ("Team B", "13", 1), roster=roster)
+    upload = csv.DictReader((tmp_path / "out/upload.csv").open(encoding="utf-8"))
+    assert [row["Grade"] for row in upload] == ["3.00", "9.00", "9.00"]
+
+
+def test_feedback_is_found_after_a_spreadsheet_drops_an_id_s_zeros(save, tmp_path):
+    save(("ann", "001001", 2))
+    book = tmp_path / "out/gradebook.csv"
+    book.write_text(book.read_text("utf-8").replace("001001", "1001"), "utf-8")
+    text = blank_and_filled(ROSTERS["Blackboard"])[0].replace('"1001"', '"001001"')
+    (roster := tmp_path / "roster.csv").write_text(text, "utf-8")
+    save(("bo", "bo", 1), roster=roster, update=True)
+    assert FEEDBACK in (tmp_path / "out/upload.csv").read_text("utf-8")
+
+
+def test_one_file_of_a_download_stands_for_all_of_its_student(course):
+    names = "bo_102_5002_20231234_hw.py", "bo_102_5003_utils.py", "ann_101_5001_a.py"
+    folder = course(dict.fromkeys(names, ""))[1]
+    for given in (names[:1], names[:2]):
+        (bo,) = find_submissions([folder / name for name in given])
+        assert (bo.student, bo.id, len(bo.files)) == ("bo", "102", 2)
+
+
+def test_two_submissions_for_one_row_are_refused(save, assignment, tmp_path):
+    save(("bo", "1002", 0))
+    (path := tmp_path / "roster.csv").write_text(blank_and_filled(ROSTERS["Canvas"])[0], "utf-8")
+    folder = ResultsFolder(
+        tmp_path / "out", assignment, read_roster(path, "Quiz", None), True, False
+    )
+    with pytest.raises(ValueError, match="two submissions of bo"):
+        folder.require_one_each([Grade("bo", (), "1002"), Grade("BO", ())])
+
+
+def test_a_student_s_own_folder_can_be_regraded(save, course, command, good, tmp_path):
+    save(("ann", "", 0))
+    toml, folder = course({"ann/agents.py": good})
+    assert "ann, from 0 to 3" in (
+        command("grade", toml, folder / "ann", "--out", tmp_path / "out", "--update").stderr
+    )
 
 
 def test_an_update_does_not_pass_over_an_unfinished_overwrite(save, assignment, tmp_path):
@@ -163,7 +213,7 @@ def test_an_update_does_not_pass_over_an_unfinished_overwrite(save, assignment, 
     ResultsFolder(tmp_path / "out", assignment, None, False, False).add(
         Grade("ann", (TaskGrade(assignment.tasks[0].rules, 0, ""),))
     )
-    with pytest.raises(ValueError, match=r"unfinished.* has newer grades"):
+    with pytest.raises(ValueError, match=r"stopped early.*unfinished"):
         save(("bo", "", 3), update=True)
 
 
@@ -187,7 +237,7 @@ def test_a_gradebook_that_is_open_on_windows_loses_no_grade(save, tmp_path, monk
     assert "gradebook-new.csv" in save(("bo", "", 2), update=True)
     rows = (tmp_path / "out/gradebook-new.csv").read_text("utf-8").splitlines()
     assert rows[1:] == ["ann,,,3,3,3", "bo,,,2,2,3"]
-    with pytest.raises(ValueError, match="has newer grades"):
+    with pytest.raises(ValueError, match="Keep the one with the right grades"):
         save(("cy", "", 1), update=True)
     assert "gradebook-new.csv" in save(("cy", "", 1))
 

@@ -103,15 +103,26 @@ def _parse_piece_by_piece(source: str, file: str) -> Iterator[Statement]:
             except (SyntaxError, ValueError) as error:  # a null byte was a ValueError before 3.12
                 errors.append(error if isinstance(error, SyntaxError) else SyntaxError(str(error)))
         else:
-            if isinstance(errors[0], IndentationError):  # the lines above that one may be whole
-                lines = (above + source[starts[first] :]).split("\n")[: (errors[0].lineno or 1) - 1]
-                with contextlib.suppress(SyntaxError):
-                    yield from _statements_in("\n".join(lines), file)
+            if isinstance(errors[0], IndentationError):
+                yield from _above_stray_line(above + source[starts[first] :], errors[0], file)
             named = _NAMED.match(source, starts[first])
             yield Statement(
                 errors[0], file, len(above) + 1, frozenset([named[1] or named[2]] if named else [])
             )
             first += 1
+
+
+def _above_stray_line(source: str, error: IndentationError, file: str) -> Iterator[Statement]:
+    """The statement above a wrongly indented line, unless that line is a part of it."""
+    *lines, stray = source.split("\n")[: error.lineno]
+    body = [_indent(line) for line in lines if line.strip() and _indent(line)]
+    if not body or _indent(stray) < body[0]:
+        with contextlib.suppress(SyntaxError):
+            yield from _statements_in("\n".join(lines), file)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _statements_in(source: str, file: str) -> list[Statement]:
@@ -122,6 +133,10 @@ def _statements_in(source: str, file: str) -> list[Statement]:
                 ast.Call(ast.Attribute(attr="run_cell_magic"), [_, _, ast.Constant(str(cell))])
             ):
                 statements += _parse(cell, f"{file}, the cell at line {node.lineno}")
+            case ast.Import([_, _, *_] as modules):  # a missing one must not cost the others
+                above = "\n" * (node.lineno - 1)
+                each = "; ".join(f"import {ast.unparse(module)}" for module in modules)
+                statements += _statements_in(above + each, file)
             case _:
                 scope = symtable.symtable(ast.unparse(node), file, "exec")
                 reads = _reads(scope), _reads(scope, at_once=isinstance(node, _DEFINITIONS))

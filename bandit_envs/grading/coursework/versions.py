@@ -24,7 +24,8 @@ class Kind(IntEnum):
     DEFINITION = 0
     CHANGE = 1
     WHOLE_FILE = 2
-    IMPORT = 3
+    ALL_ABOVE = 3
+    IMPORT = 4
 
 
 class Version(NamedTuple):
@@ -58,7 +59,11 @@ def versions_of(name: str, statements: Sequence[Statement]) -> Iterator[Version]
         for change in [*changes[-1:], *changes[:MOST_VERSIONS]]:
             yield Version(Kind.CHANGE, statements[change], _needed(name, statements, change))
 
-        if end == len(statements):  # no rule can tell all that the other statements do
+        # No rule can tell all that the other statements do, so they are tried too.
+        skipped = (statements[each].node for each in range(place) if each not in as_defined)
+        if not all(isinstance(node, _DECLARATIONS) for node in skipped):
+            yield Version(Kind.ALL_ABOVE, definition, tuple(sorted({*range(place), *as_defined})))
+        if end == len(statements):
             yield Version(Kind.WHOLE_FILE, definition, tuple(range(end)))
 
 
@@ -80,7 +85,7 @@ def _needed(name: str, statements: Sequence[Statement], until: int) -> tuple[int
 def _sources(name: str, used_at: int, statements: Sequence[Statement]) -> Iterator[int]:
     """The place of the statement that last set a name, and of each that has changed it since.
 
-    If none has set it, it may be a helper or an import below the class.
+    If none has set it, it may be a helper, an import or a constant below the class.
     """
     for place in range(used_at, -1, -1):
         each = statements[place]
@@ -90,7 +95,7 @@ def _sources(name: str, used_at: int, statements: Sequence[Statement]) -> Iterat
                 return
     for place in range(used_at + 1, len(statements)):
         if name in statements[place].binds - {"*"}:
-            if isinstance(statements[place].node, _DECLARATIONS):
+            if isinstance(statements[place].node, _DECLARATIONS) or not statements[place].reads:
                 yield place
             return
 
