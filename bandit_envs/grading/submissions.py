@@ -25,15 +25,14 @@ def find_submissions(
     """
     given = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
     found: list[tuple[Path, Upload]] = []
-    owners = _owners([path for path in given if path.is_file()])
+    if len(given) == 1 and given[0].is_file() and (owner := _owner(given[0])):
+        return [owner]
     for path in given:
         if not path.exists():
             raise FileNotFoundError(f"There is no submission {path}.")
-        if path not in owners:
-            found += _contents(path, [each.resolve() for each in ignore], is_alone=len(given) == 1)
+        found += _contents(path, [each.resolve() for each in ignore], is_alone=len(given) == 1)
 
     submissions, others = from_download(upload for _, upload in found)
-    submissions += {id(owners[path]): owners[path] for path in given if path in owners}.values()
     unclaimed = set(map(id, others))
     entries: dict[Path, list[Upload]] = defaultdict(list)
     for folder, upload in found:
@@ -58,17 +57,13 @@ def one_submission(path: Path) -> Submission:
     return Submission(uploads.without_ending(path.name), tuple(files))
 
 
-def _owners(files: list[Path]) -> dict[Path | None, Submission]:
-    """For each of these files that is from a download, all the work of its student beside it."""
-    folders = {path.parent for path in files if from_download([uploads.on_disk(path)])[0]}
-    return {
-        upload.path: student
-        for folder in folders
-        for student in from_download(
-            uploads.on_disk(path) for path in folder.iterdir() if path.is_file()
-        )[0]
-        for upload in student.files
-    }
+def _owner(file: Path) -> Submission | None:
+    """If a file is from a download, all the work of its student, which may lie beside it."""
+    if not from_download([uploads.on_disk(file)])[0]:
+        return None
+    beside = (uploads.on_disk(path) for path in file.parent.iterdir() if path.is_file())
+    students = from_download(beside)[0]
+    return next((each for each in students if file in [own.path for own in each.files]), None)
 
 
 def _contents(path: Path, ignore: list[Path], is_alone: bool) -> list[tuple[Path, Upload]]:

@@ -34,7 +34,9 @@ class Comparison:
         if test.options.visitor is None:
             visitors.ask_about_other_ids(test)
         if rows.visitors is not None:
-            first = visitors.first_rows(rows.visitors, times := dates.moments(test.table))
+            if (times := dates.moments(test.table)) is None:
+                times = dates.period_numbers(test.table)
+            first = visitors.first_rows(rows.visitors, times)
             assigned = np.bincount(rows.arms[first], minlength=rows.num_arms)
             whose = (
                 f"the {len(first):,} visitors ({test.table.heading(test.figures.visitor or 0)!r})"

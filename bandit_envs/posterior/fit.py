@@ -8,7 +8,8 @@ import numpy as np
 
 from bandit_envs.data import Grouped, Rows
 from bandit_envs.data.asking import Choice
-from bandit_envs.data.columns import name_of
+from bandit_envs.data.columns import by_name, name_of
+from bandit_envs.data.grouping.selection import conditions
 from bandit_envs.posterior.splits import Split, Splits
 from bandit_envs.posterior.strata import Strata, shares_differ
 
@@ -38,7 +39,7 @@ def require_fit(log: Grouped, rows: Rows, splits: Splits) -> None:
     if not (is_too_high | is_too_low).any():
         return _require_fit_in_each_part(log, rows, splits)
     may_lack_an_arm = bool(are_equal and is_too_high.any())
-    if may_lack_an_arm and (log.options.propensity or log.options.where is not None):
+    if may_lack_an_arm and (log.options.propensity or _picks_arms(log)):
         return None
     arm = int(np.argmax(is_too_high | is_too_low))
     text = (
@@ -52,6 +53,12 @@ def require_fit(log: Grouped, rows: Rows, splits: Splits) -> None:
     raise log.table.ask(
         text, [_ignoring(log, rows, splits), *[{"propensity": name}] * may_lack_an_arm]
     )
+
+
+def _picks_arms(log: Grouped) -> bool:
+    """Whether ``where=`` is about the variants, and so may have left one out."""
+    picked_by = (each.column for each in conditions(log.options.where) if each.column)
+    return any(by_name(log.table, name, "where") in log.arms.columns for name in picked_by)
 
 
 def _require_fit_in_each_part(log: Grouped, rows: Rows, splits: Splits) -> None:

@@ -17,6 +17,8 @@ from bandit_envs.posterior.strata import shares_differ
 #: that a fresh draw at every visit would give.
 _FEW_CHANGE = 0.1
 _FEWEST_IDS = 20
+#: It does little harm if this part of the visitors is counted in the wrong period.
+_FEW_BY_LOT = 0.02
 
 
 def ask_about_other_ids(test: Grouped) -> None:
@@ -79,8 +81,8 @@ def require_first_periods(
     could_be_first = True if times is None else ~(times > times[first][visitors])
     for split in (split for split in splits.known if split.is_period):
         periods = split.of_row[first]
-        is_by_lot = ((split.of_row != periods[visitors]) & could_be_first).any()
-        if is_by_lot and shares_differ(arms[first], periods, 0 * periods):
+        by_lot = np.bincount(visitors, (split.of_row != periods[visitors]) & could_be_first) > 0
+        if by_lot.mean() > _FEW_BY_LOT and shares_differ(arms[first], periods, 0 * periods):
             raise test.table.error(
                 f"the variants' shares differ with {split.name}, so each visitor must count where "
                 "they first came, but the order in time is not known. Head that column date, and "

@@ -46,6 +46,24 @@ def test_periods_of_an_unknown_order_are_refused_where_the_shares_changed(days):
         advise(ramp("day", days))
 
 
+def test_one_blank_date_changes_little():
+    log = ramp()
+    gap = log.assign(date=log.date.mask(log.index == 0))
+    assert advise(gap).lift == pytest.approx(advise(log).lift, abs=0.01)
+
+
+def test_an_hour_beside_the_date_tells_the_first_visit():
+    log = ramp("hour", np.arange(14)).assign(date="2026-03-25")
+    assert advise(log).lift == pytest.approx(advise(ramp()).lift)
+
+
+def test_a_click_in_the_next_month_is_not_taken_to_precede_its_view():
+    views = pd.DataFrame({"user_id": range(62), "day": [*range(1, 32)] * 2, "event": "view"})
+    views["variant"] = np.repeat(["A", "B"], 31)
+    clicks = views.assign(event="click", day=views.day % 31 + 1)
+    assert advise(pd.concat([views, clicks])).clicks.tolist() == [31, 31]
+
+
 @pytest.mark.parametrize("days", [np.arange(14), np.array(list("qwertyuiopasdf"))])
 @pytest.mark.parametrize("order", ["event", "day"])
 def test_a_click_counts_in_its_own_period(days, order):
@@ -102,6 +120,7 @@ def test_where_may_drop_a_variant_that_has_propensities():
     log = pd.DataFrame({"variant": np.array(list("ABC"))[arms], "propensity": shares[arms]})
     log["click"] = 1 * (rng.random(9000) < 0.1)
     assert advise(log, where="variant!=B").labels == ("A", "C")
+    assert choices(log[arms != 1].assign(test="x"), where="test=x")
 
 
 def totals(variants, shown, clicks, **more):

@@ -57,6 +57,7 @@ def test_only_what_the_class_needs_is_run(as_notebooks, losers, good, needs_prio
         "stray_indent": [good.replace("as np\n", "as np\n import math\n")],
         "one_import_line": [good.replace("import numpy", "import absent, numpy")],
         "constant_below_two": [needs_prior, BAD, "PRIOR = 1"],
+        "shadowed_later": [good.replace("np.ones(", "min(1, 2) * np.ones("), "min = 0"],
         "registered_above": [
             "import builtins\nvars(builtins).update(PRIOR=1)",
             needs_prior,

@@ -79,7 +79,7 @@ def moments(table: Table) -> Numbers | None:
     headed = table.named(names.TIMESTAMP | names.CLOCK | names.PERIOD)
     if not (dated := [column for column in headed if holds_dates(table, column)]):
         counted = [c for c in table.named(names.TIMESTAMP | names.STEP) if not table.holds_text(c)]
-        return table.numbers(counted[0]) if counted else _period_numbers(table)
+        return table.numbers(counted[0]) if counted else None
     # A date may stand beside a timestamp, which is then the later of the two.
     times = np.fmax.reduce([times_of(table, column, exactly=True) for column in dated])
     for column in headed:  # or beside a time of day
@@ -87,10 +87,13 @@ def moments(table: Table) -> Numbers | None:
             codes, texts = table.distinct(column)
             clock = _parse(pd.Index(texts), "mixed")[codes]
             times = times.astype("datetime64[D]") + (clock - clock.astype("datetime64[D]"))
+        elif table.heading(column) in names.HOUR and not table.holds_text(column):
+            hours = table.numbers(column).clip(0, 24).astype("timedelta64[h]")
+            times = np.fmax(times, times.astype("datetime64[D]") + hours)
     return (times - np.datetime64("2000")) / np.timedelta64(1, "s")
 
 
-def _period_numbers(table: Table) -> Numbers | None:
+def period_numbers(table: Table) -> Numbers | None:
     """The numbers of periods such as ``3`` or ``Day 3``, if a table has one such column."""
     found = [c for c in table.named(names.PERIOD) if table.heading(c) not in names.CYCLE]
     if len(found) != 1:

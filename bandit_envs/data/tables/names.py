@@ -178,8 +178,8 @@ VARIANT = SURE_ARM | Usual(
 )
 #: The headings that a test gives to its groups.
 ASSIGNMENT = Usual(
-    "(.* )?(variant|variation|treatment|assignment|bucket)( (key|name|label|group))?",
-    "((test|ab|a b|exp|experiment) )?(group|condition)|is (test|control|treated)",
+    "(.* )?(variant|variation|treatment|assignment)( (key|name|label|group))?",
+    "((test|ab|a b|exp|experiment) )?(group|bucket|condition)|is (test|control|treated)",
 )
 HEADLINE = Usual(r"(video |ad )?(headline|hed|title|subject( line)?)( \d+| text)?|videotitel|titel")
 IMAGE = Usual(
@@ -257,8 +257,9 @@ PERIOD = Usual(
     "reporting starts|round|batch|wave|phase",
     "datum|woche|monat|stunde|fecha|dia|semana|mes|jour|semaine|mois|дата|день|日付|日",
 )
+HOUR = Usual("(.* )?(hour|stunde)( .*)?")
 #: A period that comes round again, so that its number does not tell what came first.
-CYCLE = Usual("(.* )?(weekday|hour|stunde)( .*)?", ".* of .*")
+CYCLE = HOUR | Usual("(.* )?weekday( .*)?", ".* of .*")
 #: A period only if its cells tell the time.
 CLOCK = Usual(f"{_OF_THE_VISIT}time( of day| utc| ms)?|t|ts|dt|ds|step|zeit|uhrzeit|tag|data")
 STEP = Usual("t|ts|step")

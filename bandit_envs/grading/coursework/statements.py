@@ -116,13 +116,13 @@ def _above_stray_line(source: str, error: IndentationError, file: str) -> Iterat
     """The statement above a wrongly indented line, unless that line is a part of it."""
     *lines, stray = source.split("\n")[: error.lineno]
     body = [_indent(line) for line in lines if line.strip() and _indent(line)]
-    if not body or _indent(stray) < body[0]:
+    if not body or _indent(stray) < body[0] or stray.lstrip().startswith("class "):
         with contextlib.suppress(SyntaxError):
             yield from _statements_in("\n".join(lines), file)
 
 
 def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
+    return len(line.expandtabs()) - len(line.expandtabs().lstrip())
 
 
 def _statements_in(source: str, file: str) -> list[Statement]:

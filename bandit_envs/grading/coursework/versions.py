@@ -5,6 +5,7 @@ or changes the class, or anything that the class uses, makes a version of it.
 """
 
 import ast
+import builtins
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -95,7 +96,8 @@ def _sources(name: str, used_at: int, statements: Sequence[Statement]) -> Iterat
                 return
     for place in range(used_at + 1, len(statements)):
         if name in statements[place].binds - {"*"}:
-            if isinstance(statements[place].node, _DECLARATIONS) or not statements[place].reads:
+            is_constant = not statements[place].reads and not hasattr(builtins, name)
+            if is_constant or isinstance(statements[place].node, _DECLARATIONS):
                 yield place
             return
 
