@@ -148,7 +148,7 @@ def run(case: str, scale: float, repeats: int, folder: Path) -> dict[str, Any]:
     make, read, rows = CASES[case]
     rows = int(rows * scale)
     tiny, tenth, full = (folder / name for name in ("tiny.csv", "tenth.csv", "full.csv"))
-    for path, size in [(tiny, 100), (tenth, rows // 10), (full, rows)]:
+    for path, size in [(tiny, 1000), (tenth, rows // 10), (full, rows)]:
         make(size, np.random.default_rng(0)).to_csv(path, index=False)
     bare = in_fresh_process(measure, pd.read_csv, full, repeats)
     ours = in_fresh_process(measure, read, full, repeats)

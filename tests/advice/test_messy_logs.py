@@ -95,6 +95,18 @@ def test_totals_for_each_id_may_be_of_visitors():
     assert choices(totals) == [{"visitor": "id"}, {"visitor": False}]
 
 
+def test_one_keen_visitor_is_no_placeholder():
+    log = ramp()
+    keen = log.assign(user_id=log.user_id.mask(log.index % 10 == 0, 426))
+    assert advise(keen).unit == "visitor"
+
+
+def test_kinds_of_visitor_that_an_option_names_are_no_ids():
+    log = ramp().rename(columns={"user_id": "visitor"})
+    log["visitor"] = np.where(log.visitor % 2, "new", "returning")
+    assert advise(log, within="visitor").impressions.sum() == len(log)
+
+
 def test_guests_are_not_one_visitor():
     log = ramp()
     guests = np.arange(len(log)) % 2 == 0

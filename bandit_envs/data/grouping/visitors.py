@@ -1,5 +1,6 @@
 """Whose each row is."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -18,10 +19,13 @@ _NO_ID = [
 ]
 #: A column with fewer values than this, in ten times as many rows, may hold kinds of visitor.
 _FEWEST_VISITORS = 10
+_PLACEHOLDER = re.compile(r"[0-]+|-\d+|9{4,}|\D+")
 
 
-def visitor_column(table: Table, visitor: Visitor, taken: Collection[int]) -> int | None:
-    """The column given, or else the one with a usual heading."""
+def visitor_column(
+    table: Table, visitor: Visitor, taken: Collection[int], segments: Collection[int] = ()
+) -> int | None:
+    """The column given, or else the one with a usual heading. Options have named ``segments``."""
     if visitor is False:
         return None
     if visitor is not None:
@@ -41,6 +45,8 @@ def visitor_column(table: Table, visitor: Visitor, taken: Collection[int]) -> in
         raise columns.ambiguous(table, "visitor", found)
     may_be_kinds = found and len(table.sample(found[0])) < _FEWEST_VISITORS <= len(table) / 10
     if may_be_kinds and (values := len(table.distinct(found[0])[1])) < _FEWEST_VISITORS:
+        if found[0] in segments:
+            return None
         raise table.ask(
             f"{table.headings(found)} has only {count(values, 'value')}, so it may not name the "
             "visitors. Pass visitor=False if it does not",
@@ -66,12 +72,12 @@ def ids(table: Table, column: int) -> Codes:
 def ask_about_a_placeholder(
     table: Table, column: int, visitors: Codes, where: Where | None
 ) -> None:
-    """Raise a question if one id has far more rows than any other, as 0 for all guests does."""
+    """Raise a question if an id such as 0 has far more rows than any other."""
     rows = np.bincount(visitors)
     if len(rows) < _FEWEST_VISITORS or rows.max() < max(len(table) / 20, 100):
         return
-    if rows.max() > 10 * np.partition(rows, -2)[-2]:
-        text = table.cell(int((visitors == rows.argmax()).argmax()), column)
+    text = table.cell(int((visitors == rows.argmax()).argmax()), column)
+    if _PLACEHOLDER.fullmatch(text) and rows.max() > 10 * np.partition(rows, -2)[-2]:
         name = columns.name_of(table, column)
         raise table.ask(
             f"{text!r} in {name!r} has {rows.max():,} rows, so it may stand for all the visitors "

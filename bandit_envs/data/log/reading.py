@@ -91,7 +91,7 @@ def log_figures(table: Table, options: ReadOptions, not_arms: Collection[int]) -
         column, not_arms = events.amounts, [*not_arms, events.column]
     taken = [column, *others]
     keys = arm_columns(table, options.arm, taken, not_arms, is_log=True)
-    visitor = visitor_column(table, options.visitor, [*keys, *taken])
+    visitor = visitor_column(table, options.visitor, [*keys, *taken], not_arms)
     outcome = table.heading(column)
     if events:
         rewards = one_row_a_view(table, events, keys, not_arms, visitor)
