@@ -73,9 +73,10 @@ def advice_on(totals: Totals, rules: Rules) -> Advice:
     shares = shares if planned is None else planned
     if status == "winner":
         needed, shares = 0, 1.0 * (labels == labels[leader])
-        pair = (rival, leader) if leader == baseline else (leader, baseline)
-        gap = estimates.gap(totals.labels, *pair) or lead
-        lead = lead if leader == baseline else gap
+        if leader == baseline:
+            gap = estimates.gap(totals.labels, rival, leader) or lead
+        else:
+            gap = lead = estimates.gap(totals.labels, leader, baseline) or lead
     elif status in ("too close", "no winner yet") and earned.any() and not rules.finished:
         needed = planning.impressions_to_verdict(
             posterior.counts, estimates.draws, leader, shares, rules.lower_is_better

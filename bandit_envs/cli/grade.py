@@ -145,8 +145,9 @@ def _submissions(
         return [one_submission(paths[0].resolve(strict=True))]
     # A folder with the name of a student who has a grade is that student's, and not a class.
     graded = {each.name for each in out.glob("students/*")} if update and out else set()
-    own = [one_submission(path) for path in paths if path.is_dir() and path.name in graded]
-    if not (paths := [path for path in paths if not (path.is_dir() and path.name in graded)]):
+    own_folders = [path for path in paths if path.is_dir() and path.name in graded]
+    own = [one_submission(path) for path in own_folders]
+    if not (paths := [path for path in paths if path not in own_folders]):
         return own
     earlier = [book.parent for path in paths for book in path.glob(f"*/{GRADEBOOK}")]
     others: list[str] = []

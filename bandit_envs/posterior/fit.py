@@ -35,7 +35,7 @@ def require_fit(log: Grouped, rows: Rows, splits: Splits) -> None:
         )
     # Of two arms, each could be chosen in all the rows in which the other was not nearly certain.
     open_to_both = np.count_nonzero(rows.propensities < 0.95)
-    is_too_low = (sums + margins + 3 / rows.propensities.min() < open_to_both) & (len(sums) == 2)
+    is_too_low = (sums + margins + _unseen(rows) < open_to_both) & (len(sums) == 2)
     if not (is_too_high | is_too_low).any():
         return _require_fit_in_each_part(log, rows, splits)
     may_lack_an_arm = bool(are_equal and is_too_high.any())
@@ -84,7 +84,7 @@ def _may_have_steered(rows: Rows, splits: Splits) -> list[Split]:
     return [
         split
         for split in splits.others
-        if shares_differ(rows.arms, split.of_row, 0 * split.of_row)
+        if shares_differ(rows.arms, split.of_row)
         and Strata(split.of_row).sum_by_cell(rows, None).all()
     ]
 
@@ -115,8 +115,13 @@ def absent_arms(rows: Rows, strata: Strata) -> np.ndarray:
         strata.sum_by_cell(rows, None),
         _weight_sums(rows, Strata.single(rows)),
     )
-    unseen = 3 / rows.propensities.min()  # an arm's heaviest rows may not have turned up
-    return sums + margins + unseen < 0.9 * (shown.sum(axis=1) @ (shown > 0))
+    return sums + margins + _unseen(rows) < 0.9 * (shown.sum(axis=1) @ (shown > 0))
+
+
+def _unseen(rows: Rows) -> float:
+    """The weight that a sum may lack, because an arm's heaviest rows have not turned up."""
+    assert rows.propensities is not None
+    return float(3 / rows.propensities.min())
 
 
 def _weight_sums(rows: Rows, strata: Strata) -> tuple[np.ndarray, np.ndarray]:

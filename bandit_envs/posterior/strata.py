@@ -80,14 +80,14 @@ def log_strata(rows: Rows, splits: Splits, rows_needed: float) -> Strata:
     return _finished(rows, strata, used, notes)
 
 
-def shares_differ(arms: np.ndarray, parts: np.ndarray, wholes: np.ndarray) -> bool:
+def shares_differ(arms: np.ndarray, parts: np.ndarray, wholes: np.ndarray | None = None) -> bool:
     """Whether the arms' shares differ between the parts of each whole, far beyond chance.
 
-    This is Pearson's chi-squared test, summed over the wholes.
+    This is Pearson's chi-squared test, summed over the wholes. By default all rows are one whole.
     """
     num_arms = int(arms.max()) + 1
     whole_of = np.zeros(int(parts.max()) + 1, np.int64)
-    if wholes.any():
+    if wholes is not None and wholes.any():
         whole_of[parts] = wholes
     cell = parts.astype(np.int64)
     cell *= num_arms

@@ -23,24 +23,21 @@ _FEW_BY_LOT = 0.02
 
 def ask_about_other_ids(test: Grouped) -> None:
     """Raise a question if a column that was not taken for the visitors may name them."""
-    table, known = test.table, test.figures.visitor
+    table, known, is_log = test.table, test.figures.visitor, test.rows.impressions is None
     if known is not None and table.heading(known) in names.PERSON_ID:
         return
+    if not is_log and table.named(names.CIRCUMSTANCE):
+        return  # a report's row for each day or segment may have an id too
     units = len(table) if test.rows.visitors is None else test.rows.visitors.max() + 1
-    is_log, taken = (
-        test.rows.impressions is None,
-        (*test.arms.columns, *test.figures.columns, known),
-    )
+    taken = (*test.arms.columns, *test.figures.columns, known)
     for column in table.named(names.ANY_ID | names.MAYBE_VISITOR if is_log else names.PLAIN_ID):
         if column in taken or table.heading(column) in names.NAME | names.CIRCUMSTANCE:
             continue
         rows = replace(test.rows, visitors=(found := ids(table, column)))
         if is_log:
             is_doubtful = _FEWEST_IDS <= found.max() + 1 < 0.95 * units
-        else:  # a report's row for each day or segment may have an id too
-            is_doubtful = found.max() > _FEWEST_IDS * rows.num_arms and not table.named(
-                names.CIRCUMSTANCE
-            )
+        else:
+            is_doubtful = found.max() > _FEWEST_IDS * rows.num_arms
         if is_doubtful and stay_with_one_variant(rows):
             name = name_of(table, column)
             raise table.ask(
@@ -82,7 +79,7 @@ def require_first_periods(
     for split in (split for split in splits.known if split.is_period):
         periods = split.of_row[first]
         by_lot = np.bincount(visitors, (split.of_row != periods[visitors]) & could_be_first) > 0
-        if by_lot.mean() > _FEW_BY_LOT and shares_differ(arms[first], periods, 0 * periods):
+        if by_lot.mean() > _FEW_BY_LOT and shares_differ(arms[first], periods):
             raise test.table.error(
                 f"the variants' shares differ with {split.name}, so each visitor must count where "
                 "they first came, but the order in time is not known. Head that column date, and "

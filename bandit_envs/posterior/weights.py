@@ -48,7 +48,7 @@ def replay_weights(log: Grouped) -> tuple[np.ndarray | None, list[str]]:
     rows, strata, notes = log.rows, None, []
     if rows.propensities is None:
         shares, strata = measured_shares(log)
-        if not (strata.name and shares_differ(rows.arms, strata.of_row, 0 * strata.of_row)):
+        if not (strata.name and shares_differ(rows.arms, strata.of_row)):
             return None, strata.notes
         rows = replace(rows, propensities=shares)
         notes = [*strata.notes, f"weighted by each arm's share of each {strata.name}"]
