@@ -9,27 +9,29 @@ import gymnax
 import jax
 import jax.numpy as jnp
 import numpy as np
+from equinox.internal import unvmap_any
 from flax import serialization, struct
 from gymnax.environments import environment, spaces
 
-from bandit_envs.backends.on_jax import JaxBackend, first_state, like, parameters_of
+from bandit_envs.backends.on_jax import JaxBackend, first_state, in_32_bits, like
 from bandit_envs.problems import PROBLEMS, Problem, make_problem, name_of
-from bandit_envs.problems.base import is_built_in
+from bandit_envs.problems.base import is_built_in, without
 from bandit_envs.problems.options import horizon_within
 
 
 @struct.dataclass
 class BanditState(environment.EnvState):
     hidden: Any  # the problem's own state, which may hold the means: not for agents
+    derived: dict[str, jax.Array]  # the problem's fields that follow from the params
 
 
 class BanditEnvironment(environment.Environment):
     """A problem as a gymnax environment. ``gymnax.make`` builds one from an id.
 
     An episode is one experiment, and ends by truncation at ``params.max_steps_in_episode``. The
-    params hold the problem's arrays under their own names, such as ``click_rates``. ``info`` holds
-    the step's ``regret`` and whether the arm was ``optimal``. Compiled code cannot raise an error,
-    so an action that is not an arm pays NaN.
+    params hold the problem's numeric options under their own names, such as ``click_rates``.
+    ``info`` holds the step's ``regret`` and whether the arm was ``optimal``. Compiled code cannot
+    raise an error, so an action that is not an arm pays NaN.
 
     Args:
         problem: the problem's id, ``"file.py:Name"``, or a `Problem` class or object.
@@ -53,13 +55,76 @@ class BanditEnvironment(environment.Environment):
     def __hash__(self) -> int:
         return hash(self._identity)
 
+    @functools.cached_property
+    def _defaults(self) -> dict[str, np.ndarray]:
+        """The arrays of the params. A plain number is left out if the problem needs its value.
+
+        That is so if it sets a shape, or if a user's code has it in an ``if`` or in ``math``.
+        """
+        params = self.problem.gymnax_params()
+        arrays = {name: value for name, value in params.items() if isinstance(value, np.ndarray)}
+        for name, number in params.items():
+            if name not in arrays and abs(number) < 2**31 and self._can_trace(name):
+                arrays[name] = np.asarray(number)
+        return in_32_bits(arrays)
+
+    def _can_trace(self, field: str) -> bool:
+        def trial(number: jax.Array, key: jax.Array, zero: jax.Array) -> Any:
+            arrays = jax.tree.map(jnp.asarray, in_32_bits(self.problem.parameters))
+            problem = self.problem.replace(**arrays, **{field: number})
+            state = problem.start(JaxBackend(key))
+            return problem.observation(state), problem.step(JaxBackend(key), state, zero, zero)
+
+        try:
+            if not is_built_in(self.problem):
+                jax.eval_shape(trial, getattr(self.problem, field), jax.random.key(0), 0)
+        except Exception:  # any other fault shows at the first real step
+            return False
+        return True
+
     @property
     def default_params(self) -> Any:
-        arrays = jax.tree.map(jnp.asarray, parameters_of(self.problem))
-        return _params(self.problem.horizon, arrays)
+        return _params(self.problem.horizon, jax.tree.map(jnp.asarray, self._defaults))
+
+    def problem_of(self, params: Any) -> Problem:
+        """Return the problem that these params describe, with NumPy arrays.
+
+        Args:
+            params: the env's params, which JAX must not be tracing.
+        """
+        problem = self._problem(params, self._derived(params))
+        return problem.replace(**jax.device_get(vars(problem)))
+
+    @functools.partial(jax.jit, static_argnames="self")
+    def step(self, key: jax.Array, state: BanditState, action: Any, params: Any = None) -> Any:
+        """Take a step, and reset if it ends the episode, as gymnax's own ``step`` does.
+
+        That one computes a reset at every step, which would read all of a large table each time.
+
+        Args:
+            key: a ``jax.random`` key.
+            state: the env's state.
+            action: the arm to pull, counted from 0.
+            params: the env's params. The default is ``default_params``.
+        """
+        params = self.default_params if params is None else params
+        step_key, reset_key = jax.random.split(key)
+        obs, state, reward, terminated, info = self.step_env(step_key, state, action, params)
+        truncated = self.is_truncated(state, params)
+        ended, same = terminated | truncated, (obs, state)
+
+        def reset_if_ended() -> Any:
+            fresh = like(same, self.reset_env(reset_key, params))
+            return jax.tree.map(functools.partial(jnp.where, ended), fresh, same)
+
+        info |= {"terminated": terminated, "truncated": truncated, "final_observation": obs}
+        obs, state = jax.lax.cond(unvmap_any(ended), reset_if_ended, lambda: same)
+        return obs, state, reward, terminated, truncated, info
 
     def reset_env(self, key: jax.Array, params: Any) -> tuple[jax.Array, BanditState]:
-        state = BanditState(jnp.int32(0), first_state(self._with(params), key))
+        derived = self._derived(params)
+        problem = self._problem(params, derived)
+        state = BanditState(jnp.int32(0), first_state(problem, key), derived)
         return self.get_obs(state, params), state
 
     def step_env(
@@ -67,19 +132,19 @@ class BanditEnvironment(environment.Environment):
     ) -> tuple[jax.Array, BanditState, jax.Array, jax.Array, dict[str, jax.Array]]:
         action = jnp.reshape(action, ())
         arm = jnp.clip(action.astype(jnp.int32), 0, self.num_actions - 1)
-        hidden, reward, regret = self._with(params).step(
-            JaxBackend(key), state.hidden, state.time, arm
-        )
+        problem = self._problem(params, state.derived)
+        hidden, reward, regret = problem.step(JaxBackend(key), state.hidden, state.time, arm)
         reward, regret = (
             jnp.where(action == arm, jnp.asarray(value, jnp.float32), jnp.nan)
             for value in (reward, regret)
         )
-        state = BanditState(state.time + 1, like(state.hidden, hidden))
+        state = BanditState(state.time + 1, like(state.hidden, hidden), state.derived)
         info = {"regret": regret, "optimal": regret <= 0}
         return self.get_obs(state, params), state, reward, self.is_terminated(state, params), info
 
     def get_obs(self, state: BanditState, params: Any = None, key: Any = None) -> jax.Array:
-        problem = self._with(self.default_params if params is None else params)
+        params = self.default_params if params is None else params
+        problem = self._problem(params, state.derived)
         return jnp.asarray(problem.observation(state.hidden), jnp.float32)
 
     def is_terminated(self, state: BanditState, params: Any) -> jax.Array:
@@ -102,22 +167,33 @@ class BanditEnvironment(environment.Environment):
     def state_space(self, params: Any) -> spaces.Dict:
         return spaces.Dict({"time": spaces.Discrete(params.max_steps_in_episode + 1)})
 
-    def _with(self, params: Any) -> Problem:
-        """Return the problem with the arrays in ``params``, whose shapes must not have changed."""
+    def _derived(self, params: Any) -> dict[str, jax.Array]:
+        checked = _params(params.max_steps_in_episode, self._arrays(params))
+        return self.problem.derived_fields(jnp, checked)
+
+    def _problem(self, params: Any, derived: dict[str, jax.Array]) -> Problem:
+        """The problem with the values of ``params``, and with the fields that follow from them."""
+        given = {x: array for x, array in self._arrays(params).items() if x in vars(self.problem)}
+        others = in_32_bits(without(self.problem.parameters, *given, *derived))
+        problem = self.problem.replace(**jax.tree.map(jnp.asarray, others), **given, **derived)
+        if problem.adversarial:  # its best arm is that of the steps which are played
+            return problem.replace(horizon=params.max_steps_in_episode)
+        return problem
+
+    def _arrays(self, params: Any) -> dict[str, jax.Array]:
+        """Check the params' shapes. One number may stand for a list, as it may in an option."""
         if longest := self.problem.longest_horizon:
             horizon_within(params.max_steps_in_episode, longest, "the data would run out")
-        arrays = {name: jnp.asarray(getattr(params, name)) for name in self.problem.parameters}
-        for name, original in self.problem.parameters.items():
-            if arrays[name].shape != original.shape:
+        arrays = {}
+        for name, default in self._defaults.items():
+            array = jnp.asarray(getattr(params, name))
+            if array.shape != default.shape and (array.ndim, default.ndim) != (0, 1):
                 raise ValueError(
-                    f"params.{name} has shape {arrays[name].shape}, but this environment was made "
-                    f"for {original.shape}. Pass the new value to gymnax.make instead."
+                    f"params.{name} has shape {array.shape}, but this environment was made "
+                    f"for {default.shape}. Pass the new value to gymnax.make instead."
                 )
-        problem = self.problem.replace(**arrays)
-        # The best arm in hindsight is that of the steps which are played.
-        return (
-            problem.replace(horizon=params.max_steps_in_episode) if problem.adversarial else problem
-        )
+            arrays[name] = jnp.broadcast_to(array, default.shape)
+        return arrays
 
 
 def _params(horizon: int, arrays: dict[str, jax.Array]) -> Any:

@@ -14,6 +14,8 @@ import numpy as np
 
 from bandit_agents.naming import class_name
 
+#: The most pulls of a `Stepper`. Agents count them in int32, which holds a few more.
+MAX_PULLS = 2 * 10**9
 _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 #: Compiled code, such as NumPy's random generators, has relative paths.
 _LIBRARY_FILE = re.compile(r"\.(pyx|pxd|pxi)$|^<frozen |[/\\](site|dist)-packages[/\\]")
@@ -114,6 +116,15 @@ def nan_in_state(name: str, where: str) -> AgentError:
         f"{name}: there is NaN in {where}. The usual cause is 0 / 0 for an arm that was never "
         "played: divide by maximum(pulls, 1), or choose with where(pulls > 0, ...)."
     )
+
+
+def require_room(pulls: int) -> None:
+    """Refuse to go on once an agent's counts could overflow."""
+    if pulls >= MAX_PULLS:
+        raise ValueError(
+            f"A Stepper can count {MAX_PULLS:,} pulls, and this one has reached that limit. Start "
+            "a new one, and let it learn a sample of the recent results."
+        )
 
 
 def needs_unit_rewards(agent: object) -> bool:

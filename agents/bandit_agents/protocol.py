@@ -29,12 +29,14 @@ class Spec:
         obs_shape: the shape of an observation.
         reward_range: the lowest and the highest reward, or None where the environment does not
             state them.
+        may_run_on: whether the run may go on past the horizon, as that of a `Stepper` may.
     """
 
     num_arms: int
     horizon: int
     obs_shape: tuple[int, ...] = (1,)
     reward_range: tuple[float, float] | None = (0.0, 1.0)
+    may_run_on: bool = False
 
     @property
     def has_unit_range(self) -> bool:

@@ -1,18 +1,19 @@
-"""An agent's settings: fields that are checked when the agent is made."""
+"""An agent's settings: fields that are checked when the agent is made.
+
+``c: float | None = positive(None, textbook=2.0)`` declares a setting that must be above 0. Its
+default is None, which means that the agent works it out from the data. ``textbook`` is the fixed
+value that an assignment uses in its place.
+"""
 
 import dataclasses
 import math
 from collections.abc import Callable
 from numbers import Real
-from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any
 
 import equinox as eqx
 import jax
 import numpy as np
-
-#: None, in a setting that `bandit_agents.estimates.scale` fills in before a method reads it.
-Automatic: TypeAlias = Any
 
 _FLOAT32 = np.finfo(np.float32)
 
@@ -31,12 +32,12 @@ class Settings(eqx.Module):
                 raise ValueError(f"{name}: {field.name} must be {wanted}, not {value!r}.")
 
 
-def finite(default: float | None) -> Any:
-    return _number(default, lambda value: True, "a finite number")
+def finite(default: float | None, **textbook: float) -> Any:
+    return _number(default, lambda value: True, "a finite number", textbook)
 
 
-def positive(default: float | None) -> Any:
-    return _number(default, lambda value: value > 0, "a number above 0")
+def positive(default: float | None, **textbook: float) -> Any:
+    return _number(default, lambda value: value > 0, "a number above 0", textbook)
 
 
 def positive_for_each_arm(default: float) -> Any:
@@ -55,41 +56,29 @@ def positive_for_each_arm(default: float) -> Any:
     return eqx.field(default=default, converter=converted, metadata={"rule": rule})
 
 
-def not_negative(default: float | None) -> Any:
-    return _number(default, lambda value: value >= 0, "a number, 0 or more")
+def not_negative(default: float | None, **textbook: float) -> Any:
+    return _number(default, lambda value: value >= 0, "a number, 0 or more", textbook)
 
 
 def probability(default: float) -> Any:
-    return _number(default, lambda value: 0 <= value <= 1, "a number from 0 to 1")
+    return _number(default, lambda value: 0 <= value <= 1, "a number from 0 to 1", {})
 
 
-def fraction(default: float | None) -> Any:
-    return _number(default, lambda value: 0 < value <= 1, "a number above 0 and at most 1")
+def fraction(default: float | None, **textbook: float) -> Any:
+    return _number(
+        default, lambda value: 0 < value <= 1, "a number above 0 and at most 1", textbook
+    )
 
 
-def count(default: Any = dataclasses.MISSING, *, most: int) -> Any:
+def count(default: Any = dataclasses.MISSING, *, most: int, **textbook: float) -> Any:
     wanted = f"a whole number from 1 to {most:,}"
-    return _number(default, lambda value: 1 <= value <= most and value % 1 == 0, wanted)
+    return _number(default, lambda value: 1 <= value <= most and value % 1 == 0, wanted, textbook)
 
 
 def one_of(*choices: Any, **textbook: Any) -> Any:
-    """A setting that must be one of ``choices``. The first is the default.
-
-    ``textbook=`` is the value that a course would use, where that is another.
-    """
+    """A setting that must be one of ``choices``. The first is the default."""
     rule = choices.__contains__, " or ".join(map(repr, choices))
     return eqx.field(default=choices[0], static=True, metadata={"rule": rule} | textbook)
-
-
-def follows_the_data(kind: Callable[..., Any], textbook: float, **limits: int) -> Any:
-    """A setting that the agent works out from the rewards, unless it is given. Its default is None.
-
-    ``kind`` is the function that checks it, such as `positive`. ``textbook`` is the fixed value
-    that a course would use.
-    """
-    field = kind(None, **limits)
-    field.metadata = MappingProxyType({**field.metadata, "textbook": textbook})
-    return field
 
 
 def textbook_settings(agent_class: Any) -> dict[str, float]:
@@ -98,7 +87,9 @@ def textbook_settings(agent_class: Any) -> dict[str, float]:
     return {each.name: each.metadata["textbook"] for each in fields if "textbook" in each.metadata}
 
 
-def _number(default: Any, allowed: Callable[[float], bool], wanted: str) -> Any:
+def _number(
+    default: Any, allowed: Callable[[float], bool], wanted: str, textbook: dict[str, float]
+) -> Any:
     """A checked numeric setting. ``2`` is stored as ``2.0``, so that both share a compilation."""
 
     def as_float(value: Any) -> Any:
@@ -111,4 +102,4 @@ def _number(default: Any, allowed: Callable[[float], bool], wanted: str) -> Any:
         return fits and allowed(number)
 
     rule = holds, f"{wanted} (and fit in a float32)"
-    return eqx.field(default=default, converter=as_float, metadata={"rule": rule})
+    return eqx.field(default=default, converter=as_float, metadata={"rule": rule} | textbook)

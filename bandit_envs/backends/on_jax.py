@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import jax
 import jax.numpy as jnp
@@ -73,6 +73,9 @@ class JaxBackend:
     def one_hot(self, index: Array, size: int) -> Array:
         return (jnp.arange(size, dtype=jnp.int32) == index).astype(jnp.int32)
 
+    def changed_if(self, condition: Array, state: State, change: Callable[[], State]) -> State:
+        return jax.lax.cond(condition, lambda: like(state, change()), lambda: state)
+
 
 def first_state(problem: Problem, key: jax.Array) -> State:
     """Return the problem's first state. Integers become floats if a step would make them so."""
@@ -92,10 +95,10 @@ def _is_float(array: Array) -> bool:
     return jnp.issubdtype(array.dtype, jnp.floating)
 
 
-def parameters_of(problem: Problem) -> dict[str, np.ndarray]:
-    """A problem's parameters in 32 bits at most, whatever ``jax_enable_x64`` says."""
+def in_32_bits(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """A problem's arrays in 32 bits at most, whatever ``jax_enable_x64`` says."""
     narrow = {np.dtype(np.float64): np.float32, np.dtype(np.int64): np.int32}
     return {
         name: value.astype(narrow.get(value.dtype, value.dtype), copy=False)
-        for name, value in problem.parameters.items()
+        for name, value in arrays.items()
     }

@@ -1,7 +1,7 @@
 """The NumPy back ends: one for a single run, and one for many runs at once."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -66,6 +66,9 @@ class OneRun:
         flags[index] = 1
         return flags
 
+    def changed_if(self, condition: Array, state: State, change: Callable[[], State]) -> State:
+        return change() if condition else state
+
 
 class ManyRuns:
     """The backend of many runs at once. Every draw has the runs as its first axis."""
@@ -125,6 +128,9 @@ class ManyRuns:
         flags = np.zeros((len(self.runs), size), np.int64)
         flags[self.runs, index] = 1
         return flags
+
+    def changed_if(self, condition: Array, state: State, change: Callable[[], State]) -> State:
+        return change() if condition else state
 
 
 def first_state(problem: Any, backend: OneRun | ManyRuns) -> State:

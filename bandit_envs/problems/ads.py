@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_envs.data.options import CLICK_TABLE_OPTIONS, ReadOptions
 from bandit_envs.problems import options
-from bandit_envs.problems.base import Array, Backend, Problem, State
+from bandit_envs.problems.base import Array, Backend, Problem, State, without
 from bandit_envs.problems.shuffling import draw_order, half_bits, row_at
 
 if TYPE_CHECKING:
@@ -98,3 +98,9 @@ class Ads(Problem):
     @property
     def fixed_means(self) -> np.ndarray:
         return self.column_means
+
+    def gymnax_params(self) -> dict[str, Any]:
+        return without(super().gymnax_params(), "column_means")
+
+    def derived_fields(self, xp: Any, params: Any) -> dict[str, Array]:
+        return {"column_means": params.clicks.mean(axis=0, dtype=xp.float32)}

@@ -8,7 +8,7 @@ import numpy as np
 
 from bandit_envs.data.options import CLICK_TABLE_OPTIONS, ReadOptions
 from bandit_envs.problems import options
-from bandit_envs.problems.base import Array, Backend, Problem, State
+from bandit_envs.problems.base import Array, Backend, Problem, State, without
 
 if TYPE_CHECKING:
     from bandit_envs.data import Source
@@ -89,6 +89,14 @@ class Adversarial(Problem):
     def step(
         self, backend: Backend, state: State, time: Array, arm: Array
     ) -> tuple[State, Array, Array]:
-        row, best_in_hindsight = self.rewards[time], self.best_arms[self.horizon - 1]
+        row, best_in_hindsight = self.rewards[time], self.best_arms[: self.horizon][-1]
         reward = backend.pick(row, arm)
         return state, reward, backend.pick(row, best_in_hindsight) - reward
+
+    def gymnax_params(self) -> dict[str, Any]:
+        return without(super().gymnax_params(), "best_arms")
+
+    def derived_fields(self, xp: Any, params: Any) -> dict[str, Array]:
+        """An episode needs only the best arm up to its last step."""
+        totals = params.rewards[: params.max_steps_in_episode].sum(axis=0)
+        return {"best_arms": totals.argmax(keepdims=True)}

@@ -3,8 +3,9 @@
 import copy
 import dataclasses
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
 import numpy as np
@@ -63,6 +64,12 @@ class Backend(Protocol):
 
     def one_hot(self, index: Array, size: int) -> Array:
         """Return ``size`` integers for each run: 1 at ``index``, and 0 elsewhere."""
+
+    def changed_if(self, condition: Array, state: State, change: Callable[[], State]) -> State:
+        """Return ``change()`` if a condition on the options holds, and else ``state``.
+
+        Unlike ``xp.where``, it skips the work of ``change`` when that is not needed.
+        """
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -245,6 +252,28 @@ class Problem:
         """The fields that hold NumPy arrays, by name."""
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
+    def gymnax_params(self) -> dict[str, Any]:
+        """What the params of a gymnax env hold. By default, the problem's own arrays and numbers.
+
+        A problem that stores an option in another form gives it here as the user knows it, and
+        leaves out the fields that `derived_fields` works out.
+        """
+        inherited = {field.name for field in dataclasses.fields(Problem)}
+        return self.parameters | {
+            name: value
+            for name, value in vars(self).items()
+            if name not in inherited and isinstance(value, Real) and not isinstance(value, bool)
+        }
+
+    def derived_fields(self, xp: Any, params: Any) -> dict[str, Array]:
+        """The fields that follow from a gymnax env's params. They are worked out at each reset.
+
+        Args:
+            xp: ``jax.numpy``.
+            params: the env's params, which have the entries of `gymnax_params` as attributes.
+        """
+        return {}
+
     @property
     def structure(self) -> tuple[Any, ...]:
         """Everything that a compiled program depends on. Names and array values are left out."""
@@ -284,6 +313,10 @@ def draws_clicks(problem: Problem) -> bool:
 def keeps_its_state(problem: Problem) -> bool:
     """Whether the problem has no code that could change its state within an episode."""
     return type(problem).advance is Problem.advance and type(problem).step is Problem.step
+
+
+def without(values: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name not in names}
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

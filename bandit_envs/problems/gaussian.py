@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from bandit_envs.problems import options
-from bandit_envs.problems.base import Array, Backend, Problem, State
+from bandit_envs.problems.base import Array, Backend, Problem, State, without
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -63,8 +63,19 @@ class Gaussian(Problem):
         return backend.pick(self.means(backend, state, time), arm) + self.noise * backend.normal()
 
     def advance(self, backend: Backend, state: State, time: Array, arm: Array) -> State:
-        return state + self.drift * backend.normal((self.num_arms,)) if self.changing else state
+        if self.drift is None:
+            return state
+        return backend.changed_if(
+            self.drift > 0, state, lambda: state + self.drift * backend.normal((self.num_arms,))
+        )
 
     @property
     def fixed_means(self) -> np.ndarray | None:
         return None if self.changing else self.first_means
+
+    def gymnax_params(self) -> dict[str, Any]:
+        params = {"drift": np.zeros(())} | without(super().gymnax_params(), "first_means")
+        return params if self.first_means is None else params | {"means": self.first_means}
+
+    def derived_fields(self, xp: Any, params: Any) -> dict[str, Array]:
+        return {} if self.first_means is None else {"first_means": params.means}

@@ -27,6 +27,7 @@ _MIDDLING: Any = SimpleNamespace(
     largest=np.max,
     dot=np.dot,
     one_hot=lambda index, size: 1 * (np.arange(size) == index),
+    changed_if=lambda condition, state, change: change() if condition else state,
     uniform=lambda shape=(): np.full(shape, 0.5),
     normal=lambda shape=(): np.zeros(shape),
     exponential=lambda shape=(): np.ones(shape),

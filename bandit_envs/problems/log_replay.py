@@ -7,8 +7,8 @@ import numpy as np
 
 from bandit_envs.data.options import LOG_OPTIONS, ReadOptions
 from bandit_envs.problems import options
-from bandit_envs.problems.base import Array, Backend, Problem, State
-from bandit_envs.problems.resampling import draw_prize, grouped_by_arm, lottery
+from bandit_envs.problems.base import Array, Backend, Problem, State, without
+from bandit_envs.problems.resampling import draw_prize, grouped_by_arm, lottery, mean_prizes
 from bandit_envs.problems.shuffling import draw_order, half_bits, row_at
 from bandit_envs.text import with_notes
 
@@ -148,6 +148,18 @@ class LogReplay(Problem):
     @property
     def fixed_means(self) -> np.ndarray:
         return self.arm_means
+
+    def gymnax_params(self) -> dict[str, Any]:
+        """The number of each arm's rows is a shape, and so stays as it is."""
+        return without(super().gymnax_params(), "arm_means", "starts", "counts", "count_bits")
+
+    def derived_fields(self, xp: Any, params: Any) -> dict[str, Array]:
+        if self.counts is None:
+            return {
+                "arm_means": mean_prizes(xp, params.rewards, params.ticket_limits, self.num_arms)
+            }
+        arms = xp.repeat(xp.arange(self.num_arms), self.counts)
+        return {"arm_means": xp.bincount(arms, params.rewards, length=self.num_arms) / self.counts}
 
 
 def stated_range(rewards: np.ndarray) -> tuple[float, float]:

@@ -1,5 +1,7 @@
 """Drawing an arm's logged rewards with replacement, in proportion to their weights."""
 
+from typing import Any
+
 import numpy as np
 
 from bandit_envs.problems.base import Array, Backend
@@ -44,6 +46,13 @@ def draw_prize(backend: Backend, limits: Array, arm: Array, num_arms: int) -> Ar
     """Draw one of the arm's tickets, and return the index of its reward in the `lottery`."""
     tickets = _tickets_of_an_arm(num_arms)
     return limits.searchsorted(tickets * arm + backend.integer(tickets), side="right")
+
+
+def mean_prizes(xp: Any, prizes: Array, limits: Array, num_arms: int) -> Array:
+    """The mean reward of each arm's tickets. ``xp`` is ``jax.numpy``."""
+    tickets = _tickets_of_an_arm(num_arms)
+    shares = xp.diff(limits, prepend=0) / tickets
+    return xp.bincount((limits - 1) // tickets, shares * prizes, length=num_arms)
 
 
 def _tickets_of_an_arm(num_arms: int) -> int:

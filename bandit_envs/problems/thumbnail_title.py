@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from bandit_envs.problems import options
-from bandit_envs.problems.base import Array, Backend, Problem, State
+from bandit_envs.problems.base import Array, Backend, Problem, State, without
 
 FACTORS = {"thumbnail": 6, "title": 5}
 
@@ -115,6 +115,19 @@ class ThumbnailTitle(Problem):
     def arm_grid(self) -> tuple[Sequence[str], Sequence[str]] | None:
         *firsts, last = self.level_names
         return ([*map(", ".join, itertools.product(*firsts))], last) if firsts else None
+
+    def gymnax_params(self) -> dict[str, Any]:
+        as_given = {
+            "usual_rate": np.asarray(1 / (1 + np.exp(-self.usual_logit))),
+            "effect": self.effects[np.cumsum(self.levels) - 1],
+        }
+        return without(super().gymnax_params(), "usual_logit", "effects") | as_given
+
+    def derived_fields(self, xp: Any, params: Any) -> dict[str, Array]:
+        return {
+            "usual_logit": xp.log(params.usual_rate / (1 - params.usual_rate)),
+            "effects": xp.repeat(params.effect, np.array(self.levels)),
+        }
 
 
 def _from_frame(frame: Any, factors: Any) -> tuple[Any, Any]:

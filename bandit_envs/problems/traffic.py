@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -96,9 +96,16 @@ class Traffic(Problem):
     def advance(self, backend: Backend, state: State, time: Array, arm: Array) -> State:
         if self.fatigue is None:
             return None
-        speed = 1 - 0.5 ** (1 / self.recovery_half_life)
+        speed = -backend.xp.expm1(math.log(0.5) / self.recovery_half_life)
         return state + speed * (self.fatigue * backend.one_hot(arm, self.num_arms) - state)
 
     @property
     def pulls_matter(self) -> bool | None:
-        return None if self.fatigue is None else True
+        return True if self.fatigue is not None and self.fatigue.any() else None
+
+    def gymnax_params(self) -> dict[str, Any]:
+        """Each factor has an entry for each ad, so that the params of any two such envs stack."""
+        fatigue = 0.0 if self.fatigue is None else self.fatigue
+        factors = {"daily_cycle": self.daily_cycle, "launch": self.launch, "fatigue": fatigue}
+        for_each_ad = {name: np.full(self.num_arms, value) for name, value in factors.items()}
+        return super().gymnax_params() | for_each_ad

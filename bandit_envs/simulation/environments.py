@@ -154,7 +154,7 @@ def _from_gymnax(
         raise ValueError(unknown(f"{env.name} option", name, fields))
     params = params.replace(**options)
     jax_env = GymnaxEnv(env, params, horizon or int(params.max_steps_in_episode))
-    problem = getattr(env, "problem", None)
+    problem = env.problem_of(params) if hasattr(env, "problem_of") else None
     description = Description(
         name=env.name,
         labels=arm_labels(None, jax_env.spec.num_arms),

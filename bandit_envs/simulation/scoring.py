@@ -120,7 +120,7 @@ def score(
     progress: bool = True,
     workers: int = 1,
 ) -> Scorecard:
-    """Try agents on a fixed suite of eleven conditions, beside the standard agent and our best.
+    """Try agents on a fixed suite of conditions, beside the standard agent and our best.
 
     If an agent cannot take a condition, its row gives the reason, and the others still run.
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import bandit_agents as agents
 
-VERSION = 1
+VERSION = 2
 HORIZON = 10_000
 
 
@@ -66,6 +66,13 @@ CONDITIONS = {
         "4 arms and 6 kinds of visitor, of which two have their own favourite",
         "ContextualThumbnailBandit-v0",
         {"click_rates": _AUDIENCES},
+        agents.LinUCB(),
+        agents.ContextualGittins(),
+    ),
+    "dirty features": Condition(
+        "4 arms, and visitors with codes for missing values, a long tail and an idle counter",
+        "bandit_envs.simulation.dirty_features:DirtyFeatures",
+        {},
         agents.LinUCB(),
         agents.ContextualGittins(),
     ),

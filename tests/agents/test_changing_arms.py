@@ -67,7 +67,7 @@ def test_a_window_forgets_the_right_pulls():
     stepper.learn([0, 1, 2, 2], [1, 0, 1, 0])
     stepper.remove_arm(0)
     stepper.learn([1, 1, 1], [1, 0, 1])
-    assert stepper.state.inner.pulls.tolist() == [3, 1]
+    assert stepper.state.pulls.tolist() == [3, 1]
 
 
 @pytest.mark.parametrize("agent", [agents.LinUCB(), agents.ContextualGittins()])
@@ -110,3 +110,21 @@ def test_a_refusal_changes_nothing():
     for arm, message in [(0, "removed already"), (1, "from 1 to"), (2, "not one of")]:
         with pytest.raises(ValueError, match=message):
             stepper.remove_arm(arm)
+
+
+@pytest.mark.parametrize("agent", [agents.Exp3(), agents.Random()])
+def test_an_agent_that_began_with_one_arm_is_like_one_that_had_both(agent):
+    grown, fresh = (Stepper(agent, arms, horizon=3000, seed=0) for arms in (1, 2))
+    grown.add_arm()
+    for stepper in (grown, fresh):
+        shares(stepper, [0, 1], 500)
+    assert grown.probabilities() == pytest.approx(fresh.probabilities())
+
+
+def test_the_programs_for_earlier_arms_are_freed():
+    stepper, programs = Stepper(agents.Gittins(), 20), []
+    for _ in range(3):
+        stepper.add_arm()
+        stepper.update(None, stepper.act(), 0)
+        programs.append(len(jax.devices()[0].client.live_executables()))
+    assert programs[2] <= programs[0]

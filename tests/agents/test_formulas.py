@@ -117,7 +117,6 @@ def test_sliding_window_counts_the_last_steps(window):
     rng = np.random.default_rng(0)
     arms, rewards = rng.integers(3, size=12_000), rng.integers(2, size=12_000)
     state = after(agents.SlidingWindowUCB(window), Spec(3, 12_000), arms[:, None], arms, rewards)
-    state = state.inner
     assert state.pulls.tolist() == np.bincount(arms[-window:], minlength=3).tolist()
     assert (
         state.rewards.value.tolist() == np.bincount(arms[-window:], rewards[-window:], 3).tolist()
@@ -126,7 +125,6 @@ def test_sliding_window_counts_the_last_steps(window):
 
 def test_discounting():
     state = after(agents.DiscountedUCB(0.5), Spec(2, 9), np.ones((3, 1)), [0, 0, 1], [1, 0, 1])
-    state = state.inner
     assert (state.pulls.value.tolist(), state.rewards.value.tolist()) == ([0.75, 1], [0.25, 1])
 
 
@@ -147,9 +145,7 @@ def test_regressions_stay_accurate_for_a_million_steps():
     x = np.c_[np.eye(3)[rng.integers(3, size=steps)], rng.normal(2, 3, steps), np.ones(steps)]
     arms = (rng.random(steps) < 0.01).astype(int)
     rewards = x @ [0.1, 0.5, 0.2, 0.03, 0.1] + rng.normal(size=steps)  # x is collinear
-    state = after(
-        agents.LinUCB(1, standardise=False), Spec(2, steps, (5,), None), x, arms, rewards
-    ).inner
+    state = after(agents.LinUCB(1, standardise=False), Spec(2, steps, (5,), None), x, arms, rewards)
     for arm in (0, 1):
         own = x[arms == arm]
         inverse = np.linalg.inv(np.eye(5) + own.T @ own)

@@ -1,5 +1,7 @@
 """An agent knows its own pulls at once. Only the rewards are late."""
 
+import itertools
+
 import gymnasium as gym
 import jax.numpy as jnp
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 import bandit_agents as agents
 from bandit_agents import AGENTS, AgentError, Batched, Stepper
 from bandit_agents.peers import adapt
+from bandit_agents.running.log_order import learning_order
 from bandit_envs.experiments import compare
 
 ADS_MEANS = [0.1703, 0.1295, 0.0728, 0.1196, 0.2695, 0.0126, 0.1112, 0.2091, 0.0952, 0.0489]
@@ -232,3 +235,61 @@ def test_an_uneven_log_with_no_propensities_teaches_the_better_arm(agent):
     assert stepper.probabilities()[1] > 0.9
     with pytest.raises(ValueError, match="whole log at once"):
         stepper.learn([0] * 50, [1, 0] * 25)
+
+
+def rows_of_totals(days, clicks_first, views=2000):
+    """Each day has a number of clicks for each arm. Its rows go arm by arm, sorted by reward."""
+    totals = [(arm, clicks) for day in days for arm, clicks in enumerate(day)]
+    rows = np.arange(views) if clicks_first else np.arange(views)[::-1]
+    rewards = np.concatenate([rows < clicks for _, clicks in totals])
+    return np.repeat([arm for arm, _ in totals], views), rewards
+
+
+@pytest.mark.parametrize("clicks_first", [True, False])
+@pytest.mark.parametrize(
+    ("days", "rates"),
+    [
+        ([[120, 80, 40]] * 7, [0.06, 0.04, 0.02]),
+        ([[120]], [0.06]),
+        (
+            [[200, 80, 40]] * 4 + [[60, 20, 10]] * 3,
+            [0.03, 0.01, 0.005],
+        ),  # the days keep their order
+    ],
+)
+def test_daily_totals_give_the_latest_rates(days, rates, clicks_first):
+    stepper = Stepper(agents.AdaptiveGittins(), 3, seed=0)
+    stepper.learn(*rows_of_totals(days, clicks_first))
+    a, b = stepper.state.posterior
+    assert (a / (a + b))[: len(rates)].tolist() == pytest.approx(rates, abs=0.01)
+
+
+def test_a_log_in_its_real_order_keeps_it():
+    rng = np.random.default_rng(0)
+    for rows, rate in itertools.product([5, 30, 200, 5000], [0.02, 0.5]):
+        arms, rewards = rng.integers(3, size=rows), 1.0 * (rng.random(rows) < rate)
+        assert learning_order(arms, rewards).tolist() == list(range(rows))
+
+
+def pending(stepper, tmp_path):
+    stepper.save(tmp_path / "agent.npz")
+    with np.load(tmp_path / "agent.npz") as saved:
+        return np.bincount(saved["pending_arms"], saved["pending_pulls"], 3).tolist()
+
+
+def test_a_past_log_settles_no_pending_pull(tmp_path):
+    stepper = Stepper(agents.UCB1(), 3)
+    assert [stepper.act(), stepper.act()] == [0, 1]
+    stepper.learn([2], [1])
+    stepper.learn(np.arange(300) % 3, np.arange(300) % 7 == 0)
+    assert pending(stepper, tmp_path) == [1, 1, 0]
+    stepper.learn([2, 1, 2], [0, 0, 0])
+    assert pending(stepper, tmp_path) == [1, 0, 0]
+
+
+def test_a_log_settles_the_pending_pulls_that_it_holds(tmp_path):
+    stepper = Stepper(agents.LinUCB(), 3, obs_shape=(2,), seed=0)
+    obs = np.random.default_rng(0).normal(size=(105, 2))
+    arms = [stepper.act(row) for row in obs[:5]] + [0] * 100
+    stepper.learn(arms[2:], np.zeros(103), obs[2:])
+    assert pending(stepper, tmp_path) == np.bincount(arms[:2], minlength=3).tolist()

@@ -78,7 +78,7 @@ def test_a_large_state_outlives_the_steps_that_follow():
     for _ in range(3):
         stepper.update(x, stepper.act(x), 1.0)
         stepper.act(x)
-    assert (before.inner.units.observations, stepper.state.inner.units.observations) == (0, 3)
+    assert (before.units.observations[0], stepper.state.units.observations[0]) == (0, 3)
 
 
 @pytest.mark.parametrize("agent", [LinUCB(), LinUCB(0.5)], ids=["default", "alpha"])

@@ -124,7 +124,7 @@ def test_an_agent_that_refuses_a_reward_can_go_on():
     with pytest.raises(Exception, match="negative"):
         stepper.update(None, stepper.act(), -1)
     stepper.update(None, 0, 1)
-    assert (stepper.act(), stepper.state.inner.pulls.tolist()) == (1, [1, 0])
+    assert (stepper.act(), stepper.state.pulls.tolist()) == (1, [1, 0])
 
 
 def test_with_jit_disabled():

@@ -19,8 +19,7 @@ def regret(env, agent, runs=128, **options):
     return compare(env, {"": agent}, runs=runs, env_kwargs=options)[""].regret[:, -1].mean()
 
 
-# To RevenueGittins a reward of 0 means no click, so only its unit is free.
-@pytest.mark.parametrize("name", [name for name in FOR_ANY_REWARDS if name != "revenue-gittins"])
+@pytest.mark.parametrize("name", FOR_ANY_REWARDS)
 @pytest.mark.sample(2)
 def test_neither_the_unit_nor_an_offset_matters(name):
     means = np.array([1, 2.5, 1.5, 2])
@@ -84,10 +83,10 @@ def test_the_default_window_holds_500_changes_of_reward(rate, window):
     stepper, rng = Stepper(agents.SlidingWindowUCB(), 2), np.random.default_rng(0)
     arms, rewards = rng.integers(2, size=60_000), rng.random(60_000) < rate
     stepper.learn(arms, rewards)
-    held = int(stepper.state.inner.pulls.sum())
+    held = int(stepper.state.pulls.sum())
     assert held == pytest.approx(window, rel=0.2)
     totals = np.bincount(arms[-held:], rewards[-held:])
-    assert stepper.state.inner.rewards.value.tolist() == totals.tolist()
+    assert stepper.state.rewards.value.tolist() == totals.tolist()
 
 
 @pytest.mark.parametrize("rate", [0.01, 0.3])

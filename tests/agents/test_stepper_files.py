@@ -14,6 +14,7 @@ from gymnasium import spaces
 
 import bandit_agents as agents
 from bandit_agents import AGENTS, Stepper
+from bandit_agents.running.stepper_files.contents import state_arrays
 from bandit_agents.running.stepper_files.names import names_of
 
 SAMPLES = Path(__file__).parent
@@ -72,6 +73,10 @@ def test_the_samples_still_open(name):
             counts = with_a_past(name)[0].state.clicks.value
             np.testing.assert_allclose(saved.state.clicks.value, counts, 1e-3)
             np.testing.assert_allclose(saved.state.together.clicks.value, counts, 1e-3)
+        elif name == "revenue-gittins" and sample.parent.name[-1] == "3":
+            check_older_amounts(saved)
+        elif name.startswith(("lin", "contextual")) and sample.parent.name[-1] == "3":
+            check_keeps_its_arrays(saved, dict(np.load(sample)))
         else:
             check_is_like_a_new_one(saved, name)
 
@@ -81,12 +86,96 @@ def check_older_regressions(saved):
     rng = np.random.RandomState(0)
     arms, rewards, obs = rng.randint(3, size=60), 1.0 * (rng.rand(60) < 0.4), rng.rand(60, 2)
     x = np.c_[obs - obs[0], np.full(60, 100)]
-    estimates, widths = saved.state.inner.predict(jnp.float32(obs[9]))
+    estimates, widths = saved.state.predict(jnp.float32(obs[9]))
     for arm in range(3):
         own = x[arms == arm]
         solved = np.linalg.solve(np.eye(3) + own.T @ own, x[9])
         expected = solved @ own.T @ (rewards - rewards[0])[arms == arm], np.sqrt(solved @ x[9])
         assert (estimates[arm], widths[arm]) == pytest.approx(expected, abs=1e-3)
+
+
+def check_keeps_its_arrays(saved, old):
+    """Its features were not clipped, so it learned a little otherwise than a new one does."""
+    new = state_arrays("learned", saved.state)
+    new["learned/units/variance"] = (
+        new["learned/units/variance"] / new["learned/units/stretch"] ** 2
+    )
+    for name in (name for name in old if name.startswith("learned")):
+        np.testing.assert_allclose(new[name], old[name], rtol=1e-6)
+
+
+def check_older_amounts(saved):
+    """It counted the clicks themselves."""
+    counts = with_a_past("revenue-gittins")[0].state.counts
+    assert saved.state.counts.pulls.tolist() == counts.pulls.tolist()
+    assert saved.state.amounts.clicks.tolist() == counts.sums.tolist()
+    assert saved.state.estimates().miss.tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "agent", "probes", "estimates"),
+    [
+        (
+            "clock_lin_ucb",
+            agents.LinUCB(),
+            [[500, 1], [3000, -1]],
+            [[0.0821, 0.3584], [0.6575, 0.2454]],
+        ),
+        (
+            "clock_contextual",
+            agents.ContextualGittins(),
+            [[500, 1], [3000, -1]],
+            [[0.1194, 0.3421], [0.6703, 0.2572]],
+        ),
+        (
+            "clock_described",
+            agents.ContextualGittins(),
+            [[[0, 1], [500, 0]], [[1, 0], [3000, -1]]],
+            [[0.1996, 0.1224], [0.1996, 0.608]],
+        ),
+    ],
+)
+@pytest.mark.sample(1)
+def test_version_3_keeps_what_it_learned_of_a_clock(name, agent, probes, estimates):
+    """The clock ran to hundreds of its first spreads. The estimates are version 3's."""
+    state = Stepper.load(SAMPLES / f"steppers_version_3/{name}.npz", agent).state
+    found = jax.jit(jax.vmap(lambda obs: agent.belief(state, obs)["estimate"]))(np.float32(probes))
+    np.testing.assert_allclose(found, estimates, atol=1e-3)
+
+
+def test_version_3_keeps_its_amounts():
+    stepper = Stepper.load(SAMPLES / "steppers_version_3/amounts.npz", agents.RevenueGittins())
+    means, _ = stepper.agent.belief(stepper.state, None)["normal"]
+    assert means.tolist() == pytest.approx([2.1824, 5.3503, 1.2218], rel=0.01)  # as it had them
+
+
+def with_counts(path, tmp_path, pulls, clicks):
+    """The stepper of this file, after a very long run of its second arm."""
+    arrays = dict(np.load(path))
+    arrays["learned/step"] = np.int32(pulls + 2)
+    arrays["learned/pulls"], arrays["learned/sums"] = np.int32([1, pulls]), np.float32([1, clicks])
+    np.savez(tmp_path / "long.npz", **arrays)
+    return Stepper.load(tmp_path / "long.npz", agents.Gittins())
+
+
+def test_a_stepper_counts_clicks_past_its_envs_horizon(tmp_path):
+    Stepper(agents.Gittins(), 2, horizon=1000).save(tmp_path / "new.npz")
+    for path in (tmp_path / "new.npz", SAMPLES / "steppers_version_3/short_horizon.npz"):
+        stepper = with_counts(path, tmp_path, 2**25, 2**24)
+        stepper.learn([1] * 1000, [1] * 1000)
+        assert stepper.state.counts.sums[1] == 2**24 + 1000
+
+
+def test_a_stepper_refuses_before_its_counts_overflow(tmp_path):
+    path = SAMPLES / "steppers_version_3/short_horizon.npz"
+    stepper = with_counts(path, tmp_path, 2 * 10**9 - 500, 10**8)
+    with pytest.raises(ValueError, match="can count 2,000,000,000 pulls"):
+        stepper.learn([1] * 1000, [0] * 1000)
+    assert stepper.state.counts.pulls[1] == 2 * 10**9 - 500
+    with pytest.raises(ValueError, match="can count 2,000,000,000 pulls"):
+        for _ in range(1000):
+            stepper.update(None, stepper.act(), 0)
+    stepper.save(tmp_path / "full.npz")
 
 
 def check_is_like_a_new_one(saved, name):
@@ -191,7 +280,7 @@ def test_the_spaces_are_kept(space, tmp_path):
     loaded = Stepper.load(tmp_path / "agent.npz", agents.LinUCB())
     for each in (stepper, loaded):
         each.learn([5, 6, 6, 5], [1, 0, 3, 2], observations)
-    assert np.array_equal(*(each.state.inner.weights.value for each in (stepper, loaded)))
+    assert np.array_equal(*(each.state.weights.value for each in (stepper, loaded)))
     assert loaded.act(observations[0]) == stepper.act(observations[0])
 
 
@@ -219,7 +308,7 @@ def test_refusals(tmp_path):
         path.write_bytes(contents)
         with pytest.raises(ValueError, match=r"not a file from Stepper\.save"):
             Stepper.load(path, agent)
-    header = json.loads(arrays["header"].item()) | {"version": 4}
+    header = json.loads(arrays["header"].item()) | {"version": 5}
     np.savez(path, **arrays | {"header": json.dumps(header)})
-    with pytest.raises(ValueError, match=r"version 4.*Upgrade"):
+    with pytest.raises(ValueError, match=r"version 5.*Upgrade"):
         Stepper.load(path, agent)

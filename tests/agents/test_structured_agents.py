@@ -10,6 +10,7 @@ import bandit_agents as agents
 from bandit_agents import Stepper
 from bandit_agents.estimates.probit import Features, ProbitModel
 from bandit_envs.experiments import compare
+from bandit_envs.problems.revenue import Revenue
 
 
 def ratio(env, agent, against, runs, batch=1, **options):
@@ -108,6 +109,31 @@ class TestRegret:
         assert ratio("RevenueBandit-v0", *pair, 2000) < 0.72
         tail = {"click_rates": [0.03] * 4, "amounts": [50, 50, 50, 70], "skew": [0.5] * 3 + [1.5]}
         assert ratio("RevenueBandit-v0", *pair, 2000, **tail) < 1.15
+
+    def test_revenue_gittins_finds_a_rare_large_prize(self):
+        offers = {"click_rates": [0.1, 0.05, 0.02, 0.008, 0.005], "amounts": [5, 12, 30, 80, 200]}
+        pair = agents.RevenueGittins(), agents.ABTest()
+        assert ratio("RevenueBandit-v0", *pair, 2000, skew=0.5, horizon=10_000, **offers) < 1
+
+    @pytest.mark.parametrize(
+        ("costs", "jitter"), [([0.05, 0.1, 0.08, 0.02, 0.2], 0), ([0.05] * 5, 0.02)]
+    )
+    def test_revenue_gittins_with_uneven_costs(self, costs, jitter):
+        class WithCosts(Revenue):
+            def start(self, backend):
+                return super().start(backend) - backend.xp.array(costs)
+
+            def reward(self, backend, state, time, arm):
+                cost = backend.pick(backend.xp.array(costs), arm) + jitter * backend.normal()
+                return super().reward(backend, state, time, arm) - cost
+
+        problem = WithCosts.create(horizon=10_000).replace(reward_range=(-np.inf, np.inf))
+        assert ratio(problem, agents.RevenueGittins(), agents.GaussianThompson(), 1000) < 1
+
+    def test_revenue_gittins_beside_an_arm_that_always_pays(self):
+        offers = {"click_rates": [1, 0.3, 0.5], "amounts": [1, 10, 1], "skew": 0, "horizon": 5000}
+        pair = agents.RevenueGittins(), agents.GaussianThompson()
+        assert ratio("RevenueBandit-v0", *pair, 1000, **offers) < 1
 
     def test_contextual_gittins_on_thumbnails_and_titles(self):
         pair = agents.ContextualGittins(), agents.Gittins()

@@ -80,7 +80,7 @@ def test_episodes_that_end_at_different_times():
     envs = gym.make_vec("CartPole-v1", 4)
     stepper = Stepper(EpsilonGreedy(), envs, seed=0)
     paid = sum(rewards for *_, rewards in play(envs, stepper, 300))  # 1 for each real step
-    assert stepper.state.inner.pulls.sum(axis=1).tolist() == paid.tolist()
+    assert stepper.state.pulls.sum(axis=1).tolist() == paid.tolist()
     assert paid.max() < 300
 
 

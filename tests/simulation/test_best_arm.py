@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import gymnasium as gym
+import jax
 import numpy as np
 import pytest
 from scipy import stats
@@ -13,6 +14,7 @@ from bandit_agents import (
     AgentError,
     Random,
     SequentialHalving,
+    Spec,
     Stepper,
     ThompsonSampling,
     TopTwoThompson,
@@ -168,3 +170,10 @@ def test_other_refusals():
         ask(Random()) | for_reward
     with pytest.raises(ValueError, match='with goal="best_arm"'):
         for_reward.plot("simple_regret")
+
+
+def test_top_two_recommends_tied_arms_alike():
+    agent, spec = TopTwoThompson(), Spec(4, 100)
+    keys = jax.random.split(jax.random.key(0), 4000)
+    arms = jax.vmap(lambda key: agent.recommend(agent.init(key, spec)))(keys)
+    assert np.bincount(arms) == pytest.approx([1000] * 4, abs=110)

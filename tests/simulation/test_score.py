@@ -60,7 +60,7 @@ def test_the_suite_changes_only_with_its_version():
         (make_problem(each.env_id, horizon=suite.HORIZON, **each.options), each.batch)
         for each in suite.CONDITIONS.values()
     ]
-    assert (suite.VERSION, fingerprints._plain(problems)) == (1, "dbb9db6147426c10")
+    assert (suite.VERSION, fingerprints._plain(problems)) == (2, "b5d53ea4fb0df5f2")
 
 
 @pytest.mark.thorough

@@ -8,13 +8,15 @@ every place that reads it, which recomputes a chosen arm once for each arm.
 import functools
 import logging
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.custom_batching import custom_vmap
+
+_Tree = TypeVar("_Tree")
 
 _OPTIONS = {
     "xla_cpu_prefer_vector_width": 512,
@@ -81,14 +83,14 @@ def stop_recomputation(array: Array) -> Array:
     return lax.div(array, lax.convert_element_type(one, array.dtype))
 
 
-def replaced_if(condition: Array, old: Array, compute: Callable[[], Array]) -> Array:
-    """``compute()`` if ``condition`` holds, and else ``old``.
+def replaced_if(condition: Array, old: _Tree, compute: Callable[[], _Tree]) -> _Tree:
+    """``compute()`` if ``condition`` holds, and else ``old``. Both may be pytrees.
 
     Unlike ``jnp.where`` or ``lax.cond``, it computes nothing while the condition holds in no run.
     """
 
-    def replace() -> Array:
-        return jnp.where(condition, compute(), old)
+    def replace() -> _Tree:
+        return jax.tree.map(functools.partial(jnp.where, condition), compute(), old)
 
     return lax.cond(in_any_run(condition), replace, lambda: old)
 

@@ -8,20 +8,20 @@ from jax import Array
 
 from bandit_agents.estimates.counts import expected_reward
 from bandit_agents.estimates.memory import Memory
-from bandit_agents.estimates.scale import on_any_rewards
+from bandit_agents.estimates.scale import Scale
 from bandit_agents.estimates.sums import Sum
-from bandit_agents.ops import best_arm, one_hot, total
+from bandit_agents.ops import best_arm, total
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Automatic, Settings, follows_the_data, fraction, not_negative
+from bandit_agents.settings import Settings, fraction, not_negative
 
 
 class State(NamedTuple):
     pulls: Sum  # of each arm, discounted
     rewards: Sum  # of each arm, discounted
     memory: Memory
+    scale: Scale
 
 
-@on_any_rewards(c=lambda noise: noise.std)
 class DiscountedUCB(Settings):
     """UCB1 on statistics that fade, for rates that change (Garivier & Moulines, 2011).
 
@@ -36,17 +36,18 @@ class DiscountedUCB(Settings):
         c: the factor of the bonus.
     """
 
-    discount: float | None = follows_the_data(fraction, textbook=0.998)
-    c: float | Automatic = follows_the_data(not_negative, textbook=math.sqrt(0.5))
+    discount: float | None = fraction(None, textbook=0.998)
+    c: float | None = not_negative(None, textbook=math.sqrt(0.5))
     arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> State:
         zeros = Sum.start(jnp.zeros(spec.num_arms), spec)
-        return State(zeros, zeros, Memory.start(spec))
+        return State(zeros, zeros, Memory.start(spec), Scale.start(spec, self.c is None))
 
     def bounds(self, state: State) -> Array:
         pulls = state.pulls.value
-        bonus = self.c * jnp.sqrt(jnp.log(jnp.maximum(total(pulls), 1)) / pulls)
+        c = state.scale.std if self.c is None else self.c
+        bonus = c * jnp.sqrt(jnp.log(jnp.maximum(total(pulls), 1)) / pulls)
         return jnp.where(pulls > 1e-30, state.rewards.value / pulls + bonus, jnp.inf)
 
     def act(self, key: Key, state: State, obs: Observation) -> Arm:
@@ -61,14 +62,11 @@ class DiscountedUCB(Settings):
     def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:
         # A mean with a discount of 1 - 2 / n is as precise as a plain mean of n steps.
         fading = 2 / state.memory.length if self.discount is None else 1 - self.discount
-
-        def fade_and_add(old: Sum, new: Array | float) -> Sum:
-            return old.plus(one_hot(arm, len(old.value), new) - fading * old.value)
-
         return State(
-            fade_and_add(state.pulls, 1.0),
-            fade_and_add(state.rewards, reward),
+            state.pulls.faded_plus_at(arm, 1.0, fading),
+            state.rewards.faded_plus_at(arm, reward, fading),
             state.memory.add(reward),
+            state.scale.add(arm, reward),
         )
 
     def belief(self, state: State, obs: Observation) -> Belief:

@@ -16,6 +16,7 @@ from bandit_agents.settings import Settings, fraction
 class State(NamedTuple):
     log_weights: Sum  # the weights themselves would overflow
     gamma: Array  # the share of pulls that explore
+    horizon: Array
 
 
 class Exp3(Settings):
@@ -41,10 +42,12 @@ class Exp3(Settings):
 
     def init(self, key: Key, spec: Spec) -> State:
         require_unit_rewards(self, spec.reward_range)
-        arms = spec.num_arms
-        tuned = min(1, math.sqrt(arms * math.log(arms) / ((math.e - 1) * spec.horizon)))
-        gamma = jnp.asarray(tuned if self.gamma is None else self.gamma, jnp.float32)
-        return State(Sum.start(jnp.zeros(arms), spec), gamma)
+        arms, horizon = spec.num_arms, jnp.float32(spec.horizon)
+        return State(Sum.start(jnp.zeros(arms), spec), self.gamma_for(arms, horizon), horizon)
+
+    def gamma_for(self, arms: int, horizon: Array) -> Array:
+        default = jnp.minimum(jnp.sqrt(arms * math.log(arms) / (math.e - 1) / horizon), 1)
+        return jnp.float32(default if self.gamma is None else self.gamma)
 
     def probabilities(self, state: State, obs: Observation) -> Array:
         shares = softmax(state.log_weights.value)
@@ -65,8 +68,10 @@ class Exp3(Settings):
         arms = len(state.log_weights.value)
         p = value_at(self.probabilities(state, obs), arm) if propensity is None else propensity
         estimate = reward / p  # with 0 for the other arms, this is unbiased for each
-        return State(state.log_weights.plus_at(arm, state.gamma * estimate / arms), state.gamma)
+        log_weights = state.log_weights.plus_at(arm, state.gamma * estimate / arms)
+        return state._replace(log_weights=log_weights)
 
     def note_new_arm(self, state: State) -> State:
         """A new arm starts level with the leader, or it would hardly ever be played."""
-        return state._replace(log_weights=state.log_weights.with_last_as_largest())
+        gamma = self.gamma_for(len(state.log_weights.value), state.horizon)
+        return State(state.log_weights.with_last_as_largest(), gamma, state.horizon)

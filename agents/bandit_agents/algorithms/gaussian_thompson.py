@@ -5,13 +5,12 @@ import jax.numpy as jnp
 from jax import Array
 
 from bandit_agents.estimates.counts import Counts
-from bandit_agents.estimates.scale import on_any_rewards
+from bandit_agents.estimates.scale import Scale
 from bandit_agents.ops import best_arm, sample_normal, total
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Automatic, Settings, finite, follows_the_data, positive
+from bandit_agents.settings import Settings, finite, positive
 
 
-@on_any_rewards(noise=lambda noise: noise.std, prior_std=lambda noise: noise.overall_std)
 class GaussianThompson(Settings):
     """Draw each arm's mean from a normal posterior, and play the highest (Agrawal & Goyal, 2013).
 
@@ -29,21 +28,24 @@ class GaussianThompson(Settings):
         noise: the standard deviation of a reward around its arm's mean.
     """
 
-    prior_mean: float | None = follows_the_data(finite, textbook=0.0)
-    prior_std: float | Automatic = follows_the_data(positive, textbook=1.0)
-    noise: float | Automatic = follows_the_data(positive, textbook=1.0)
+    prior_mean: float | None = finite(None, textbook=0.0)
+    prior_std: float | None = positive(None, textbook=1.0)
+    noise: float | None = positive(None, textbook=1.0)
     arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> Counts:
-        return Counts.start(spec)
+        measures_noise = self.noise is None or self.prior_std is None
+        return Counts.start(spec, Scale.start(spec, measures_noise))
 
     def posterior(self, state: Counts) -> tuple[Array, Array]:
         """The mean and the standard deviation, for each arm."""
         average = total(state.means()) / jnp.maximum(total(jnp.minimum(state.pulls, 1)), 1)
         prior_mean = average if self.prior_mean is None else self.prior_mean
-        prior_pulls = (self.noise / self.prior_std) ** 2
+        prior_std = state.scale.overall_std if self.prior_std is None else self.prior_std
+        noise = state.scale.std if self.noise is None else self.noise
+        prior_pulls = (noise / prior_std) ** 2
         mean = (prior_pulls * prior_mean + state.sums) / (prior_pulls + state.pulls)
-        return mean, self.noise * jnp.sqrt(1 / (prior_pulls + state.pulls))
+        return mean, noise * jnp.sqrt(1 / (prior_pulls + state.pulls))
 
     def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
         draw_key, tie_key = jax.random.split(key)

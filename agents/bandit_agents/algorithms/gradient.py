@@ -5,20 +5,20 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents.estimates.scale import on_other_rewards
+from bandit_agents.estimates.scale import Scale
 from bandit_agents.estimates.sums import Sum
 from bandit_agents.ops import one_hot, random_arm, softmax, value_at
 from bandit_agents.protocol import Arm, Key, Observation, Reward, Spec
-from bandit_agents.settings import Automatic, Settings, follows_the_data, one_of, positive
+from bandit_agents.settings import Settings, one_of, positive
 
 
 class State(NamedTuple):
     preferences: Sum  # H, one for each arm
     rewards: Sum  # of all arms together
     steps: Array
+    scale: Scale
 
 
-@on_other_rewards(step_size=lambda noise: 0.2 / noise.overall_std)
 class GradientBandit(Settings):
     """Climb the gradient of the expected reward (Sutton & Barto, 2018, section 2.8).
 
@@ -34,14 +34,15 @@ class GradientBandit(Settings):
         baseline: whether to measure each reward from the mean of all rewards.
     """
 
-    step_size: float | Automatic = follows_the_data(positive, textbook=0.1)
+    step_size: float | None = positive(None, textbook=0.1)
     baseline: bool = one_of(True, False)
     needs_propensity = True
     arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> State:
         preferences = Sum.start(jnp.zeros(spec.num_arms), spec)
-        return State(preferences, Sum.start(0, spec), jnp.int32(0))
+        scale = Scale.unless_clicks(spec, measures_noise=self.step_size is None)
+        return State(preferences, Sum.start(0, spec), jnp.int32(0), scale)
 
     def probabilities(self, state: State, obs: Observation) -> Array:
         return softmax(state.preferences.value)
@@ -59,12 +60,15 @@ class GradientBandit(Settings):
     ) -> State:
         """A late reward comes with its ``propensity``: the probability that chose the arm."""
         rewards, steps = state.rewards.plus(reward), state.steps + 1
+        scale = state.scale.add(arm, reward)
+        default = scale.choose(on_clicks=0.1, otherwise=0.2 / scale.overall_std)
+        step_size = default if self.step_size is None else self.step_size
         advantage = reward - rewards.value / steps if self.baseline else reward
         policy = self.probabilities(state, obs)
         if propensity is not None:  # weigh it as if today's policy had chosen it
             advantage *= value_at(policy, arm) / propensity
         gradient = advantage * (one_hot(arm, len(policy)) - policy)
-        return State(state.preferences.plus(self.step_size * gradient), rewards, steps)
+        return State(state.preferences.plus(step_size * gradient), rewards, steps, scale)
 
     def note_new_arm(self, state: State) -> State:
         """A new arm starts level with the leader, or it would hardly ever be played."""

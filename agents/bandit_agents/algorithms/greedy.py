@@ -5,13 +5,12 @@ from dataclasses import KW_ONLY
 from jax import Array
 
 from bandit_agents.estimates.counts import Counts
-from bandit_agents.estimates.scale import on_other_rewards
+from bandit_agents.estimates.scale import Scale
 from bandit_agents.ops import best_arm, best_arm_chances
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Automatic, Settings, finite, follows_the_data, fraction, one_of
+from bandit_agents.settings import Settings, finite, fraction, one_of
 
 
-@on_other_rewards()
 class Greedy(Settings):
     """Always play the arm with the highest estimate (Sutton & Barto, 2018, section 2.2).
 
@@ -25,13 +24,13 @@ class Greedy(Settings):
     """
 
     _: KW_ONLY
-    initial_value: float | Automatic = follows_the_data(finite, textbook=1.0)
+    initial_value: float | None = finite(None, textbook=1.0)
     step_size: float | None = fraction(None)
     ties: str = one_of("random", "first")
     arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> Counts:
-        return Counts.start(spec)
+        return Counts.start(spec, Scale.unless_clicks(spec))
 
     def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
         return best_arm(key, state.means(self.initial_value), self.ties)
@@ -39,7 +38,7 @@ class Greedy(Settings):
     def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
         if self.step_size is None:  # the mean is the sample average
             return state.add(arm, reward)
-        old = state.mean_of(arm, self.initial_value)
+        old = state.mean_before(arm, reward, self.initial_value)
         return state.add(arm, reward).with_mean(arm, old + self.step_size * (reward - old))
 
     def probabilities(self, state: Counts, obs: Observation) -> Array:

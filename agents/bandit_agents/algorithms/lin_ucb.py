@@ -5,20 +5,12 @@ from dataclasses import KW_ONLY
 from jax import Array
 
 from bandit_agents.estimates.ridge import Regressions
-from bandit_agents.estimates.scale import on_any_rewards
+from bandit_agents.estimates.scale import Scale
 from bandit_agents.ops import best_arm
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import (
-    Automatic,
-    Settings,
-    follows_the_data,
-    not_negative,
-    one_of,
-    positive,
-)
+from bandit_agents.settings import Settings, not_negative, one_of, positive
 
 
-@on_any_rewards(alpha=lambda noise: 2 * noise.std)
 class LinUCB(Settings):
     """Play the arm whose optimistic linear estimate is highest (Li et al., 2010).
 
@@ -37,19 +29,21 @@ class LinUCB(Settings):
             an intercept. False gives the textbook's algorithm.
     """
 
-    alpha: float | Automatic = follows_the_data(not_negative, textbook=1.0)
+    alpha: float | None = not_negative(None, textbook=1.0)
     _: KW_ONLY
-    ridge: float | None = follows_the_data(positive, textbook=1.0)
+    ridge: float | None = positive(None, textbook=1.0)
     shared: bool | None = one_of(None, True, False)
     standardise: bool = one_of(True, False, textbook=False)
     arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> Regressions:
-        return Regressions.start(spec, self.ridge, self.shared, self.standardise)
+        scale = Scale.start(spec, measures_noise=self.alpha is None)
+        return Regressions.start(spec, self.ridge, self.shared, self.standardise, scale)
 
     def bounds(self, state: Regressions, obs: Observation) -> Array:
         estimate, uncertainty = state.predict(obs)
-        return estimate + self.alpha * uncertainty
+        alpha = 2 * state.scale.std if self.alpha is None else self.alpha
+        return estimate + alpha * uncertainty
 
     def act(self, key: Key, state: Regressions, obs: Observation) -> Arm:
         return best_arm(key, self.bounds(state, obs))
@@ -58,7 +52,7 @@ class LinUCB(Settings):
         return state.with_pending(obs, pending)
 
     def update(self, state: Regressions, obs: Observation, arm: Arm, reward: Reward) -> Regressions:
-        return state.add(obs, arm, reward)
+        return state.add(obs, arm, reward, self.ridge)
 
     def belief(self, state: Regressions, obs: Observation) -> Belief:
         estimate, origin = state.predict(obs)[0], state.reward_origin

@@ -10,11 +10,11 @@ from jax import Array
 from bandit_agents.estimates.counts import expected_reward
 from bandit_agents.estimates.history import History, room_for
 from bandit_agents.estimates.memory import Memory, longest_memory
-from bandit_agents.estimates.scale import on_any_rewards
+from bandit_agents.estimates.scale import Scale
 from bandit_agents.estimates.sums import Sum
 from bandit_agents.ops import add_at, best_arm, total
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Automatic, Settings, count, follows_the_data, not_negative
+from bandit_agents.settings import Settings, count, not_negative
 
 
 class State(NamedTuple):
@@ -22,9 +22,9 @@ class State(NamedTuple):
     pulls: Array  # of each arm, within the window
     rewards: Sum  # of each arm, within the window
     memory: Memory
+    scale: Scale
 
 
-@on_any_rewards(c=lambda noise: noise.std)
 class SlidingWindowUCB(Settings):
     """UCB1 on the last ``window`` steps alone, for rates that jump (Garivier & Moulines, 2011).
 
@@ -40,8 +40,8 @@ class SlidingWindowUCB(Settings):
         c: the factor of the bonus.
     """
 
-    window: float | None = follows_the_data(count, textbook=1000, most=2**20)
-    c: float | Automatic = follows_the_data(not_negative, textbook=math.sqrt(0.5))
+    window: float | None = count(None, textbook=1000, most=2**20)
+    c: float | None = not_negative(None, textbook=math.sqrt(0.5))
     history_size: int | None = eqx.field(init=False, static=True, repr=False)
     arms_may_change = True
 
@@ -52,12 +52,14 @@ class SlidingWindowUCB(Settings):
     def init(self, key: Key, spec: Spec) -> State:
         history = History.start(self.history_size or room_for(longest_memory(spec)))
         pulls = jnp.zeros(spec.num_arms, jnp.int32)
-        return State(history, pulls, Sum.start(pulls, spec), Memory.start(spec))
+        scale = Scale.start(spec, measures_noise=self.c is None)
+        return State(history, pulls, Sum.start(pulls, spec), Memory.start(spec), scale)
 
     def bounds(self, state: State) -> Array:
         span = total(state.pulls) + 1
         span = span if self.window is None else jnp.minimum(span, self.window)
-        index = state.rewards.value / state.pulls + self.c * jnp.sqrt(jnp.log(span) / state.pulls)
+        c = state.scale.std if self.c is None else self.c
+        index = state.rewards.value / state.pulls + c * jnp.sqrt(jnp.log(span) / state.pulls)
         return jnp.where(state.pulls > 0, index, jnp.inf)
 
     def act(self, key: Key, state: State, obs: Observation) -> Arm:
@@ -82,6 +84,7 @@ class SlidingWindowUCB(Settings):
             add_at(add_at(state.pulls, arm, 1), old_arm, -1),
             state.rewards.plus_at(old_arm, -old_reward).plus_at(arm, reward),
             state.memory.add(reward),
+            state.scale.add(arm, reward),
         )
 
     def belief(self, state: State, obs: Observation) -> Belief:

@@ -5,13 +5,12 @@ from dataclasses import KW_ONLY
 from jax import Array
 
 from bandit_agents.estimates.counts import Counts
-from bandit_agents.estimates.scale import on_other_rewards
+from bandit_agents.estimates.scale import Scale
 from bandit_agents.ops import random_arm, softmax
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import Automatic, Settings, finite, follows_the_data, fraction, positive
+from bandit_agents.settings import Settings, finite, fraction, positive
 
 
-@on_other_rewards(temperature=lambda noise: 0.1 * noise.overall_std)
 class Softmax(Settings):
     """Play arm a with probability proportional to ``exp(mean[a] / temperature)``.
 
@@ -25,17 +24,20 @@ class Softmax(Settings):
         step_size: how far an estimate moves towards each reward. None gives the plain average.
     """
 
-    temperature: float | Automatic = follows_the_data(positive, textbook=0.1)
+    temperature: float | None = positive(None, textbook=0.1)
     _: KW_ONLY
-    initial_value: float | Automatic = follows_the_data(finite, textbook=1.0)
+    initial_value: float | None = finite(None, textbook=1.0)
     step_size: float | None = fraction(None)
     arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> Counts:
-        return Counts.start(spec)
+        scale = Scale.unless_clicks(spec, measures_noise=self.temperature is None)
+        return Counts.start(spec, scale)
 
     def probabilities(self, state: Counts, obs: Observation) -> Array:
-        return softmax(state.means(self.initial_value) / self.temperature)
+        default = state.scale.choose(on_clicks=0.1, otherwise=0.1 * state.scale.overall_std)
+        temperature = default if self.temperature is None else self.temperature
+        return softmax(state.means(self.initial_value) / temperature)
 
     def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
         return random_arm(key, self.probabilities(state, obs))
@@ -43,7 +45,7 @@ class Softmax(Settings):
     def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
         if self.step_size is None:  # the mean is the sample average
             return state.add(arm, reward)
-        old = state.mean_of(arm, self.initial_value)
+        old = state.mean_before(arm, reward, self.initial_value)
         return state.add(arm, reward).with_mean(arm, old + self.step_size * (reward - old))
 
     def belief(self, state: Counts, obs: Observation) -> Belief:

@@ -1,14 +1,21 @@
 """Top-two Thompson sampling, for finding the best arm."""
 
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.counts import Counts
-from bandit_agents.ops import best_arm, sample_beta, set_at
+from bandit_agents.ops import arm_at, best_arm, best_arm_chances, sample_beta, set_at
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
 from bandit_agents.settings import Settings, probability
+
+
+class State(NamedTuple):
+    counts: Counts
+    tie_break: Array  # a random fraction, which picks the recommended arm among tied ones
 
 
 class TopTwoThompson(Settings):
@@ -28,28 +35,29 @@ class TopTwoThompson(Settings):
     for_other_rewards = "SequentialHalving"
     arms_may_change = True
 
-    def init(self, key: Key, spec: Spec) -> Counts:
+    def init(self, key: Key, spec: Spec) -> State:
         require_unit_rewards(self, spec.reward_range)
-        return Counts.start(spec)
+        return State(Counts.start(spec), jax.random.uniform(key, dtype=jnp.float32))
 
-    def posterior(self, state: Counts) -> tuple[Array, Array]:
-        return 1 + state.sums, 1 + state.misses
+    def posterior(self, state: State) -> tuple[Array, Array]:
+        return 1 + state.counts.sums, 1 + state.counts.misses
 
-    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
+    def act(self, key: Key, state: State, obs: Observation) -> Arm:
         draw_key, tie_key, coin_key = jax.random.split(key, 3)
         rates = sample_beta(draw_key, *self.posterior(state))
         leader = best_arm(tie_key, rates)
         challenger = best_arm(tie_key, set_at(rates, leader, -1))
         return jnp.where(jax.random.uniform(coin_key) < self.leader_share, leader, challenger)
 
-    def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
-        return state.add(arm, reward)
+    def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:
+        return state._replace(counts=state.counts.add(arm, reward))
 
-    def recommend(self, state: Counts) -> Arm:
+    def recommend(self, state: State) -> Arm:
         """The best arm by a cautious estimate: its posterior mean, less a standard deviation."""
         a, b = self.posterior(state)
         mean = a / (a + b)
-        return jnp.argmax(mean - jnp.sqrt(mean * (1 - mean) / (a + b + 1)))
+        cautious = mean - jnp.sqrt(mean * (1 - mean) / (a + b + 1))
+        return arm_at(state.tie_break, best_arm_chances(cautious))
 
-    def belief(self, state: Counts, obs: Observation) -> Belief:
+    def belief(self, state: State, obs: Observation) -> Belief:
         return {"beta": self.posterior(state)}

@@ -7,21 +7,12 @@ import jax.numpy as jnp
 from jax import Array
 
 from bandit_agents.estimates.counts import Counts
-from bandit_agents.estimates.scale import on_other_rewards
+from bandit_agents.estimates.scale import Scale
 from bandit_agents.ops import best_arm
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
-from bandit_agents.settings import (
-    Automatic,
-    Settings,
-    finite,
-    follows_the_data,
-    fraction,
-    not_negative,
-    one_of,
-)
+from bandit_agents.settings import Settings, finite, fraction, not_negative, one_of
 
 
-@on_other_rewards(c=lambda noise: math.sqrt(2) * noise.std)
 class UCB1(Settings):
     """Play the arm with the highest upper confidence bound (Auer et al., 2002).
 
@@ -36,18 +27,20 @@ class UCB1(Settings):
         ties: which of several tied arms to play, "random" or "first".
     """
 
-    c: float | Automatic = follows_the_data(not_negative, textbook=math.sqrt(2))
+    c: float | None = not_negative(None, textbook=math.sqrt(2))
     _: KW_ONLY
-    initial_value: float | Automatic = follows_the_data(finite, textbook=1.0)
+    initial_value: float | None = finite(None, textbook=1.0)
     step_size: float | None = fraction(None)
     ties: str = one_of("first", "random")
     arms_may_change = True
 
     def init(self, key: Key, spec: Spec) -> Counts:
-        return Counts.start(spec)
+        return Counts.start(spec, Scale.unless_clicks(spec, measures_noise=self.c is None))
 
     def bounds(self, state: Counts) -> Array:
-        bonus = self.c * jnp.sqrt(jnp.log(state.step) / state.pulls)
+        default = math.sqrt(2) * state.scale.choose(on_clicks=1, otherwise=state.scale.std)
+        c = default if self.c is None else self.c
+        bonus = c * jnp.sqrt(jnp.log(state.step) / state.pulls)
         return jnp.where(state.pulls > 0, state.sums / state.pulls + bonus, jnp.inf)
 
     def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
@@ -56,7 +49,7 @@ class UCB1(Settings):
     def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
         if self.step_size is None:  # the mean is the sample average
             return state.add(arm, reward)
-        old = state.mean_of(arm, self.initial_value)
+        old = state.mean_before(arm, reward, self.initial_value)
         return state.add(arm, reward).with_mean(arm, old + self.step_size * (reward - old))
 
     def note_pulls(self, state: Counts, obs: Observation, pending: Array) -> Counts:

@@ -11,7 +11,7 @@ from bandit_agents.settings import Settings
 class Random(Settings):
     """Play every arm with equal probability: an even split of the traffic.
 
-    Its state is those probabilities, and it learns nothing.
+    It learns nothing, so its state only shows the number of arms.
     """
 
     arms_may_change = True
@@ -20,7 +20,7 @@ class Random(Settings):
         return jnp.full(spec.num_arms, 1 / spec.num_arms, jnp.float32)
 
     def probabilities(self, state: Array, obs: Observation) -> Array:
-        return state
+        return jnp.full_like(state, 1 / len(state))
 
     def act(self, key: Key, state: Array, obs: Observation) -> Arm:
         return any_arm(key, len(state))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from bandit_agents.estimates.scale import Scale
 from bandit_agents.estimates.sums import Sum
 from bandit_agents.ops import add_at, changed_at, largest, total, value_at
 from bandit_agents.protocol import Arm, Reward, Spec
@@ -15,24 +16,33 @@ class Counts(NamedTuple):
     pulls: Array  # the number of pulls of each arm
     sums: Array  # the sum of each arm's rewards: its clicks. A reward of 0.3 is 0.3 of a click
     rounding: Array | None = None  # keeps large sums accurate: see `Sum`
+    scale: Scale = Scale()  # of the rewards, if a setting follows it
 
     @classmethod
-    def start(cls, spec: Spec) -> "Counts":
+    def start(cls, spec: Spec, scale: Scale | None = None) -> "Counts":
         pulls = jnp.zeros(spec.num_arms, jnp.int32)
-        return cls(jnp.int32(1), pulls, *Sum.start(pulls, spec))
+        return cls(jnp.int32(1), pulls, *Sum.start(pulls, spec), scale or Scale())
 
     def add(self, arm: Arm, reward: Reward) -> "Counts":
         """The counts after one more pull."""
         sums = Sum(self.sums, self.rounding).plus_at(arm, reward)
-        return Counts(self.step + 1, add_at(self.pulls, arm, 1), *sums)
+        return Counts(self.step + 1, add_at(self.pulls, arm, 1), *sums, self.scale.add(arm, reward))
 
-    def means(self, initial_value: Array | float = 0.0) -> Array:
-        """Each arm's sample average, or ``initial_value`` before its first pull."""
+    def means(self, initial_value: Array | float | None = 0.0) -> Array:
+        """Each arm's sample average, or ``initial_value`` before its first pull.
+
+        None stands for the optimistic `Scale.initial_value`.
+        """
+        initial_value = self.scale.initial_value if initial_value is None else initial_value
         return jnp.where(self.pulls > 0, self.sums / jnp.maximum(self.pulls, 1), initial_value)
 
-    def mean_of(self, arm: Arm, initial_value: Array | float) -> Array:
-        """One arm's entry of `means`."""
-        one_arm = Counts(self.step, value_at(self.pulls, arm), value_at(self.sums, arm))
+    def mean_before(self, arm: Arm, reward: Reward, initial_value: Array | float | None) -> Array:
+        """One arm's entry of `means`, just before it learns this reward.
+
+        The reward may be the first that is no click, which changes the default initial value.
+        """
+        pulls, sums = value_at(self.pulls, arm), value_at(self.sums, arm)
+        one_arm = Counts(self.step, pulls, sums, scale=self.scale.add(arm, reward))
         return one_arm.means(initial_value)
 
     def with_mean(self, arm: Arm, mean: Array) -> "Counts":
@@ -51,7 +61,7 @@ class Counts(NamedTuple):
     def with_pending(self, pending: Array) -> "Counts":
         """The counts as if each pending pull had paid its arm's mean so far."""
         sums = self.sums + pending * expected_reward(self.means(), self.pulls)
-        return Counts(self.step + total(pending), self.pulls + pending, sums, self.rounding)
+        return self._replace(step=self.step + total(pending), pulls=self.pulls + pending, sums=sums)
 
     @property
     def misses(self) -> Array:

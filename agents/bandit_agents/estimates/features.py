@@ -6,10 +6,13 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents.ops import total
+from bandit_agents.estimates.misfit import Misfit
+from bandit_agents.ops import best_arm_chances, largest, total, value_at
 from bandit_agents.protocol import Observation, Spec, describes_arms
 
 _FIRST_OBSERVATIONS = 32
+_MOST_DEVIATIONS = 4.0  # no value counts as farther from the mean than this
+_WIDENING = 8.0
 
 
 def shape_of_rows(spec: Spec, shared: bool | None = None) -> tuple[int, int]:
@@ -25,32 +28,67 @@ def shape_of_rows(spec: Spec, shared: bool | None = None) -> tuple[int, int]:
 
 
 class Units(NamedTuple):
-    """The mean and the variance of each feature, over the first 32 observations.
+    """The mean and the variance of each feature. An outlier counts as four standard deviations.
 
-    They then stay fixed, since what an agent has learned holds only in the units that it learned
-    in. A feature that first varies later takes its first change as its standard deviation.
+    They are measured over 32 observations. They then stay as they are for as long as they fit,
+    since what a model has learned holds only in the units that it learned in.
+
+    - If a feature outgrows its unit, as a clock does, the unit becomes eight times as large.
+    - If the unit proves far too large, as when the first value was a code for "missing", the
+      feature is measured again. The model has then seen little more than a constant.
     """
 
-    observations: Array  # how many there have been
+    observations: Array  # of each feature, since its measuring began
     mean: Array
     variance: Array
+    stretch: Array  # by what factor each unit has grown. Models go on in the unit from before
+    misfit: Misfit
 
     @classmethod
     def start(cls, features: int) -> "Units":
-        return cls(jnp.float32(0), *jnp.zeros((2, features), jnp.float32))
-
-    def add(self, obs: Observation) -> "Units":
-        """Welford's update, for an observation of one row or of several."""
-        rows = obs.reshape(-1, len(self.mean))
-        share = jnp.where(self.observations < _FIRST_OBSERVATIONS, 1 / (self.observations + 1), 0)
-        # Starting from the first row keeps the variance of a constant feature at exactly 0.
-        before = jnp.where(self.observations > 0, self.mean, rows[0])
-        mean = before + share * total(rows - before) / len(rows)
-        squares = total((rows - before) * (rows - mean)) / len(rows)
-        variance = self.variance + share * (squares - self.variance)
-        return Units(self.observations + 1, mean, jnp.where(variance > 0, variance, squares))
+        zeros = jnp.zeros(features, jnp.float32)
+        return cls(zeros, zeros, zeros, zeros + 1, Misfit.start(features))
 
     def standardised(self, obs: Observation) -> Array:
         """The observation's rows in these units. A feature that has never varied is 0."""
         scale = jnp.where(self.variance > 0, 1 / jnp.sqrt(self.variance), 0)
-        return (obs.reshape(-1, len(self.mean)) - self.mean) * scale
+        deviations = (obs.reshape(-1, len(self.mean)) - self.mean) * scale
+        return self.stretch * jnp.clip(deviations, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+
+    def add(self, obs: Observation) -> tuple["Units", Array]:
+        """Return the units after one more observation, and a row for the model's prior.
+
+        The row is all 0, unless a unit has grown. A model's prior says how much one unit of a
+        feature may matter, so it is then too wide. The model narrows it by learning that this
+        row's effect is 0, with the precision of the prior.
+        """
+        rows = obs.reshape(-1, len(self.mean))
+        units = self._measured(rows)
+        in_turn = value_at(rows, largest(units.observations).astype(jnp.int32) % len(rows))
+        misfit, too_narrow, too_wide = units.misfit.add(
+            in_turn, units.mean, jnp.sqrt(units.variance), units.observations
+        )
+        grows = too_narrow & (best_arm_chances(1.0 * too_narrow, "first") > 0)  # one at a time
+        factor = jnp.where(grows, _WIDENING, 1)
+        observations = jnp.where(too_wide, 0, units.observations)
+        stretch = units.stretch * factor
+        units = Units(observations, units.mean, units.variance * factor**2, stretch, misfit)
+        return units, stretch * jnp.sqrt(1 - 1 / factor**2)
+
+    def _measured(self, rows: Array) -> "Units":
+        """Welford's update. A feature that first varies later takes that change as its unit."""
+        is_first = self.observations == 0
+        # Starting from the first row keeps the variance of a constant feature at exactly 0.
+        mean = jnp.where(is_first, rows[0], self.mean)
+        variance = jnp.where(is_first, 0, self.variance)
+        limit = jnp.where(variance > 0, _MOST_DEVIATIONS * jnp.sqrt(variance), jnp.inf)
+        gaps = jnp.clip(rows - mean, -limit, limit)
+        share = jnp.where(self.observations < _FIRST_OBSERVATIONS, 1 / (self.observations + 1), 0)
+        move = share * total(gaps) / len(rows)
+        squares = total(gaps * (gaps - move)) / len(rows)
+        variance += share * (squares - variance)
+        return self._replace(
+            observations=self.observations + 1,
+            mean=mean + move,
+            variance=jnp.where(variance > 0, variance, squares),
+        )

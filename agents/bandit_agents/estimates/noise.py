@@ -52,6 +52,12 @@ class Noise(NamedTuple):
         return _root(jnp.maximum(self.variance_within_arms, self.variance_between_arms))
 
     @property
+    def pooled_std(self) -> Array:
+        """One standard deviation for all arms: that within arms, once it has shown itself."""
+        within = self.variance_within_arms
+        return _root(jnp.where(within > 0, within, self.variance_between_arms))
+
+    @property
     def variance_within_arms(self) -> Array:
         jumps = total(jnp.maximum(self.pulls - 1, 0))
         return total(self.squares.value) / jnp.maximum(jumps, 1)

@@ -7,11 +7,15 @@ An arm's click rate is Φ(score), where Φ is the normal distribution function, 
 The two kinds of weights are learned in turn. An arm's own regression explains what it can of the
 reward, and also of the shared features. The shared regression then learns from what is left of
 both. That gives the same posterior as one large regression would (Frisch & Waugh, 1933).
+
+Where the observation has a row for each arm, an arm's own regression has only a constant. The
+columns that every row repeats describe the visitor, and each arm has `VisitorWeights` for those.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.scipy.special import erfc
@@ -24,6 +28,28 @@ from bandit_agents.protocol import Arm, Reward
 class Features(NamedTuple):
     shared: Array  # [arms, shared features]
     own: Array  # [own features], the same for every arm
+    visitor: Array | None = None  # [columns]: 0 in those that differ between the arms' rows
+
+
+class VisitorWeights(NamedTuple):
+    """Each arm's weight for each column of the rows, with no covariances.
+
+    Any column may turn out to be repeated, and a matrix for each arm would be far too large.
+    """
+
+    means: Array  # [arms, columns]
+    variances: Array
+
+    def predict(self, x: Array) -> tuple[Array, Array]:
+        return dot(self.means, x), dot(self.variances * x, x)
+
+    def add(self, x: Array, arm: Arm, error: Array | float, error_variance: Array) -> Self:
+        variances = value_at(self.variances, arm)
+        gain = variances * x / error_variance
+        return type(self)(
+            add_at(self.means, arm, gain * error),
+            add_at(self.variances, arm, -gain * x * variances),
+        )
 
 
 class ProbitModel(NamedTuple):
@@ -33,6 +59,7 @@ class ProbitModel(NamedTuple):
     own_roots: Array  # [arms, own features, own features]
     explained: Array  # [arms, shared features, own features]: a regression for each shared feature
     log_likelihood: Array  # of the rewards so far, each predicted from those before it
+    visitor_weights: VisitorWeights | None = None
 
     @classmethod
     def start(cls, num_arms: int, shared_widths: Array, own_widths: Array) -> "ProbitModel":
@@ -51,14 +78,22 @@ class ProbitModel(NamedTuple):
         left_over = x.shared - matmul(self.explained, x.own)
         mean = matmul(left_over, self.shared_weights) + matmul(self.own_weights, x.own)
         own, shared = matmul(self.own_roots, x.own), matmul(left_over, self.shared_root.T)
-        return mean, dot(own, own) + dot(shared, shared)
+        variance = dot(own, own) + dot(shared, shared)
+        if self.visitor_weights is None or x.visitor is None:
+            return mean, variance
+        visitor_mean, visitor_variance = self.visitor_weights.predict(x.visitor)
+        return mean + visitor_mean, variance + visitor_variance
+
+    def predict_one(self, x: Features, arm: Arm) -> tuple[Array, Array]:
+        mean, variance = self._only(arm).predict(x._replace(shared=value_at(x.shared, arm)[None]))
+        return mean[0], variance[0]
 
     def add(self, x: Features, arm: Arm, reward: Reward) -> "ProbitModel":
         """Learn a click or a miss, as the noisy score that has the same effect on the posterior."""
-        mean, variance = self._only(arm).predict(Features(value_at(x.shared, arm)[None], x.own))
-        spread = jnp.sqrt(1 + variance[0])
+        mean, variance = self.predict_one(x, arm)
+        spread = jnp.sqrt(1 + variance)
         signs, shares = jnp.array([1.0, -1.0]), jnp.array([reward, 1 - reward])  # click and miss
-        margins = jnp.clip(signs * mean[0] / spread, -8, 8)
+        margins = jnp.clip(signs * mean / spread, -8, 8)
         chances = erfc(-margins / math.sqrt(2)) / 2  # Φ
         ratios = jnp.exp(-(margins**2) / 2) / math.sqrt(2 * math.pi) / chances  # φ / Φ
         push = dot(shares, signs * ratios)  # how far the mean moves
@@ -71,7 +106,13 @@ class ProbitModel(NamedTuple):
         self, x: Features, arm: Arm, precision: Array, error: Array | float
     ) -> "ProbitModel":
         """Learn that the arm's score was measured ``error`` above its mean, with this precision."""
-        own = self._only(arm)
+        own, visitor_weights = self._only(arm), self.visitor_weights
+        if visitor_weights is not None and x.visitor is not None:
+            error_variance = self.predict_one(x, arm)[1] + 1 / precision
+            # To the regressions, the doubt about the visitor's effect is more noise.
+            doubt = dot(value_at(visitor_weights.variances, arm) * x.visitor, x.visitor)
+            precision /= 1 + precision * doubt
+            visitor_weights = visitor_weights.add(x.visitor, arm, error, error_variance)
         left_over = value_at(x.shared, arm) - matmul(own.explained[0], x.own)
         own_gain, own_change = kalman_step(own.own_roots[0], x.own, precision)
         # To the shared regression, the doubt about the arm's own weights is more noise.
@@ -85,6 +126,22 @@ class ProbitModel(NamedTuple):
             own_weights=add_at(self.own_weights, arm, own_gain * own_error),
             own_roots=add_at(self.own_roots, arm, own_change),
             explained=add_at(self.explained, arm, jnp.outer(left_over, own_gain)),
+            visitor_weights=visitor_weights,
+        )
+
+    def with_prior_row(self, row: Array, shared_width: Array, own_width: Array) -> "ProbitModel":
+        """Learn a row of `Units.add`: once for the shared weights, and once for each arm's own."""
+        arms, own_features = self.own_weights.shape
+        x = jnp.append(0, row)  # with no constant
+        shared = Features(jnp.tile(x, (arms, 1)), jnp.zeros(own_features, jnp.float32))
+        own = Features(jnp.zeros_like(shared.shared), x[:own_features], visitor=row)
+
+        def with_no_effect(model: ProbitModel, x: Features, arm: Arm, width: Array) -> ProbitModel:
+            return model.with_score(x, arm, 1 / width**2, error=-model.predict_one(x, arm)[0])
+
+        model = with_no_effect(self, shared, jnp.int32(0), shared_width)
+        return jax.lax.fori_loop(
+            0, arms, lambda arm, model: with_no_effect(model, own, arm, own_width), model
         )
 
     def _only(self, arm: Arm) -> "ProbitModel":
@@ -93,6 +150,7 @@ class ProbitModel(NamedTuple):
             own_weights=value_at(self.own_weights, arm)[None],
             own_roots=value_at(self.own_roots, arm)[None],
             explained=value_at(self.explained, arm)[None],
+            visitor_weights=jax.tree.map(lambda x: value_at(x, arm)[None], self.visitor_weights),
         )
 
 

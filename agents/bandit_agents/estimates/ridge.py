@@ -6,13 +6,15 @@ of A⁻¹ it keeps a square root S, as `kalman` explains.
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
 from bandit_agents.estimates.features import Units, shape_of_rows
 from bandit_agents.estimates.kalman import kalman_step
+from bandit_agents.estimates.scale import Scale
 from bandit_agents.estimates.sums import Sum
-from bandit_agents.ops import dot, matmul, total, value_at
+from bandit_agents.ops import dot, largest, matmul, replaced_if, total, value_at
 from bandit_agents.protocol import Arm, Observation, Reward, Spec
 
 #: The constant feature that gives an intercept. It is large, so that the ridge penalty hardly
@@ -27,10 +29,11 @@ class Regressions(NamedTuple):
     root: Sum  # S: [regressions, features, features]
     units: Units | None  # None if the features are taken as they are
     first_reward: Array | None  # with units, rewards are measured from this. It is NaN until known
+    scale: Scale  # of the rewards
 
     @classmethod
     def start(
-        cls, spec: Spec, ridge: float | None, shared: bool | None, standardise: bool
+        cls, spec: Spec, ridge: float | None, shared: bool | None, standardise: bool, scale: Scale
     ) -> "Regressions":
         """Return the regressions before any pull.
 
@@ -46,6 +49,7 @@ class Regressions(NamedTuple):
             root=Sum.start(jnp.tile(jnp.eye(size) / jnp.sqrt(ridge), (count, 1, 1)), spec),
             units=Units.start(features) if standardise else None,
             first_reward=jnp.float32(jnp.nan) if standardise else None,
+            scale=scale,
         )
 
     @property
@@ -53,22 +57,38 @@ class Regressions(NamedTuple):
         """The reward from which the estimates are measured."""
         return 0.0 if self.first_reward is None else jnp.nan_to_num(self.first_reward)
 
+    @property
+    def is_shared(self) -> bool:
+        return len(self.weights.value) == 1
+
     def predict(self, obs: Observation) -> tuple[Array, Array]:
         """Return each arm's estimate xᵀθ, from `reward_origin`, and its width sqrt(xᵀ A⁻¹ x)."""
-        rows = self._features(obs)
-        root, is_shared = self.root.value, len(rows) > 1
-        whitened = matmul(rows, root[0].T) if is_shared else matmul(root, rows[0])
+        rows, root = self.features(obs), self.root.value
+        whitened = matmul(rows, root[0].T) if self.is_shared else matmul(root, rows[0])
         return dot(self.weights.value, rows), jnp.sqrt(dot(whitened, whitened))
 
-    def add(self, obs: Observation, arm: Arm, reward: Reward) -> "Regressions":
+    def add(self, obs: Observation, arm: Arm, reward: Reward, ridge: float | None) -> "Regressions":
         """The regressions with one more pull."""
-        state = self
+        state = self._replace(scale=self.scale.add(arm, reward))
         if self.units is not None and self.first_reward is not None:
-            first_reward = jnp.where(self.units.observations > 0, self.first_reward, reward)
-            state = self._replace(units=self.units.add(obs), first_reward=first_reward)
+            units, prior_row = self.units.add(obs)
+            weights, root = replaced_if(
+                largest(prior_row) > 0,
+                (self.weights, self.root),
+                lambda: self._with_prior_row(prior_row, len(prior_row) if ridge is None else ridge),
+            )
+            first_reward = jnp.where(jnp.isnan(self.first_reward), reward, self.first_reward)
+            state = Regressions(weights, root, units, first_reward, state.scale)
         index, x = state._regression_and_features(obs, arm)
-        error = reward - state.reward_origin - matmul(value_at(self.weights.value, index), x)
+        error = reward - state.reward_origin - matmul(value_at(state.weights.value, index), x)
         return state._with_pulls(index, x, 1.0, error)
+
+    def _with_prior_row(self, row: Array, ridge: float) -> tuple[Sum, Sum]:
+        """The weights and the roots, once every regression has learned a row of `Units.add`."""
+        x = jnp.append(row, 0)  # with no intercept
+        gains, changes = jax.vmap(kalman_step, (0, None, None))(self.root.value, x, ridge)
+        errors = -matmul(self.weights.value, x)
+        return self.weights.plus(gains * errors[:, None]), self.root.plus(changes)
 
     def with_pending(self, obs: Observation, pending: Array) -> "Regressions":
         """Return the regressions as if one arm's pending pulls had paid what they predict."""
@@ -84,10 +104,10 @@ class Regressions(NamedTuple):
         return self._replace(weights=weights, root=root)
 
     def _regression_and_features(self, obs: Observation, arm: Arm) -> tuple[Array, Array]:
-        rows = self._features(obs)
+        rows = self.features(obs)
         return (arm, rows[0]) if len(rows) == 1 else (jnp.int32(0), value_at(rows, arm))
 
-    def _features(self, obs: Observation) -> Array:
+    def features(self, obs: Observation) -> Array:
         """One row for all arms, or a row for each."""
         if self.units is None:
             return obs.reshape(-1, self.weights.value.shape[1])

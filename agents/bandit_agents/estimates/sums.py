@@ -28,7 +28,7 @@ class Sum(NamedTuple):
     @classmethod
     def start(cls, value: jax.typing.ArrayLike, spec: Spec) -> "Sum":
         value = jnp.asarray(value, jnp.float32)
-        may_grow_large = spec.horizon > _SHORT_RUN or not spec.has_unit_range
+        may_grow_large = spec.horizon > _SHORT_RUN or spec.may_run_on or not spec.has_unit_range
         return cls(value, jnp.zeros_like(value) if may_grow_large else None)
 
     def plus(self, term: jax.typing.ArrayLike) -> "Sum":
@@ -45,7 +45,7 @@ class Sum(NamedTuple):
             return Sum(add_at(self.value, arm, term), None)
         return changed_at(self, arm, lambda own: own.plus(term))
 
-    def faded_plus_at(self, arm: Arm, term: Array, fading: Array) -> "Sum":
+    def faded_plus_at(self, arm: Arm, term: Array | float, fading: Array | float) -> "Sum":
         """Take the share ``fading`` away from every arm's sum, and add ``term`` to one arm's."""
         return self.plus(one_hot(arm, len(self.value), term) - fading * self.value)
 

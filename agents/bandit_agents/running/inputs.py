@@ -17,14 +17,13 @@ from bandit_agents.running import spaces
 FLOAT32 = np.dtype(np.float32)
 LARGEST = float(np.finfo(np.float32).max)
 _WHOLE_NUMBERS_END = 2**24  # above this, float32 skips whole numbers
-_FEWEST_ROWS = 20  # fewer may well be sorted by chance
 
 
 @dataclass(frozen=True)
 class Inputs:
     """The agent's arms are the actions that have not been removed, counted from 0."""
 
-    spec: Spec  # as the agent has it
+    spec: Spec
     observation_space: gym.Space[Any]
     first_action: int
     removed: tuple[int, ...] = ()  # actions
@@ -48,6 +47,11 @@ class Inputs:
             reward_range=spaces.stated_reward_range(env),
         )
         return cls(spec, env.observation_space, int(actions.start))
+
+    @property
+    def open_spec(self) -> Spec:
+        """The spec for the agent, which must be ready for more steps than the horizon."""
+        return dataclasses.replace(self.spec, may_run_on=True)
 
     @functools.cached_property
     def all_actions(self) -> range:
@@ -190,22 +194,6 @@ class Inputs:
 def require_agent(agent: Any) -> None:
     if not isinstance(agent, Agent) or isinstance(agent, type):
         raise AgentError(f"Stepper takes an object with init, act and update, not {agent!r}.")
-
-
-def learning_order(arms: np.ndarray, rewards: np.ndarray, are_awaited: bool) -> np.ndarray:
-    """Return the order in which to learn the rows: as given, or shuffled if they look sorted.
-
-    To an agent that forgets, all clicks followed by all misses would look like a change of rates.
-    If only one arm's rewards vary, that may be a real change. The rows are then shuffled only if
-    they ``are_awaited``, that is, if they report on pending pulls.
-    """
-    by_arm = np.argsort(arms, kind="stable")
-    jumps = np.where(np.diff(arms[by_arm]) == 0, np.diff(rewards[by_arm]), 0)
-    is_sorted = (jumps >= 0).all() or (jumps <= 0).all()
-    arms_that_vary = len(np.unique(arms[by_arm][1:][jumps != 0]))
-    if is_sorted and len(arms) >= _FEWEST_ROWS and arms_that_vary >= (1 if are_awaited else 2):
-        return np.random.RandomState(0).permutation(len(arms))  # NumPy has frozen this stream
-    return np.arange(len(arms))
 
 
 def all_finite(array: np.ndarray) -> bool:

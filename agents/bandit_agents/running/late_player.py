@@ -1,11 +1,13 @@
 """One run of a JAX agent whose rewards may come late, and in any order."""
 
 import math
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
 from bandit_agents.checks.tracing import needs_propensity
+from bandit_agents.errors import require_room
 from bandit_agents.running.late import Pull, Queue
 from bandit_agents.running.planner import Planner
 
@@ -50,12 +52,14 @@ class LatePlayer:
         rewards: np.ndarray,
         propensities: np.ndarray | None,
     ) -> None:
-        """Do what `update` would for each row. ``propensities`` overrule those in the queue.
+        """Learn the rows in their order. ``propensities`` overrule those in the queue.
 
         A row that the agent did not choose has no propensity. Its arm's share of such rows serves.
         A few such rows show no shares, and count as the agent's own choices.
         """
-        is_log = self._needs_propensity and len(arms) - len(self.queue) >= _FEWEST_FOR_SHARES
+        require_room(self.planner.learned + len(arms))
+        awaited = self._awaited(obs, arms)
+        is_log = self._needs_propensity and len(arms) - len(awaited) >= _FEWEST_FOR_SHARES
         if (
             is_log
             and propensities is None
@@ -67,13 +71,32 @@ class LatePlayer:
                 "and rows of one arm do not show it. Pass the whole log at once, or propensities=."
             )
         noted = np.full(len(arms), np.nan, np.float32)
-        for row in range(min(len(arms), len(self.queue))):
+        for row in awaited:
             noted[row] = self._settle(obs[row].tobytes(), int(arms[row]))
         if is_log:
             logged = arms[np.isnan(noted)]
             noted[np.isnan(noted)] = np.bincount(logged)[logged] / len(logged)
         columns = obs, arms, rewards, noted if propensities is None else propensities
         self.planner.follow(self._plans.learn_rows(self.planner.packed, *columns))
+        self.planner.learned += len(arms)
+
+    def _awaited(self, obs: np.ndarray, arms: np.ndarray) -> list[int]:
+        """The rows that report on pending pulls. The others are a log from elsewhere.
+
+        With one row for each pending pull, all do. Otherwise a row needs a pending pull of its arm
+        and observation, and such rows must not be far more than those pulls.
+        """
+        if not self.queue or len(arms) == len(self.queue):
+            return list(range(len(self.queue)))
+        groups, rows_of = self.queue.groups, defaultdict(list)
+        for row, group in enumerate(zip(arms.tolist(), map(np.ndarray.tobytes, obs), strict=True)):
+            if group in groups:
+                rows_of[group].append(row)
+        awaited = []
+        for group, rows in rows_of.items():
+            if len(rows) <= 2 * len(groups[group]):
+                awaited += rows[: len(groups[group])]
+        return awaited
 
     @property
     def queue(self) -> Queue:

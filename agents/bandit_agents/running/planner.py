@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.errors import out_of_range
+from bandit_agents.errors import out_of_range, require_room
 from bandit_agents.running.plans import Plans
 
 
@@ -20,6 +20,7 @@ class Planner:
 
     def __init__(self, plans: Plans, words: np.ndarray) -> None:
         self.plans, self.words, self.acts = plans, words.tolist(), 0
+        self.learned = 0  # pulls, without those that are only stored
         self._num_arms, self._store = plans.spec.num_arms, plans.row.pack_into
         end = plans.head.size + plans.longest * plans.row.size
         self._request: Any = np.zeros(end // 4, np.int32)
@@ -73,6 +74,7 @@ class Planner:
         if is_next and arm == self._arms[step]:
             self._stored = step + 1  # the request has this row already
             return
+        require_room(self.learned)
         if step == len(self._places):
             self._advance(None, 0)
         self._store(self._bytes, self._places[self._stored], arm, reward, propensity, obs)
@@ -86,6 +88,7 @@ class Planner:
 
     def _plan(self, obs: bytes) -> None:
         """Make a new plan, about twice as long as the part of recent plans that was used."""
+        require_room(self.learned)
         if not self.plans.looks_ahead:
             self._advance(obs, 1)
             self._obs = None
@@ -102,6 +105,7 @@ class Planner:
     def _advance(self, obs: bytes | None, length: int) -> None:
         request = self._asking(self._stored, obs or b"", length)
         packed = self.plans.advance_in_place(request, *self._packed)
+        self.learned += self._stored
         if self.plans.works_in_place:  # the old state is gone, so keep this one before any Ctrl-C
             self._packed, self._stored = packed, 0
         self.follow(packed, obs, length)

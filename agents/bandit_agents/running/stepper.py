@@ -1,27 +1,36 @@
 """A JAX agent in an ordinary Python loop."""
 
 import copy
+import gc
 import math
 import os
 import secrets
 import threading
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
+import jax
 import numpy as np
 
 from bandit_agents.errors import needs_unit_rewards, require_unit_rewards
 from bandit_agents.naming import class_name, label
 from bandit_agents.protocol import Agent
 from bandit_agents.running.batched import Batched
-from bandit_agents.running.inputs import FLOAT32, LARGEST, Inputs, learning_order, require_agent
+from bandit_agents.running.inputs import FLOAT32, LARGEST, Inputs, require_agent
 from bandit_agents.running.late_player import LatePlayer
+from bandit_agents.running.log_order import learning_order
 from bandit_agents.running.planner import Planner
 from bandit_agents.running.plans import Plans
 from bandit_agents.running.resizing import renumbered, require_changeable_arms, resized
 from bandit_agents.running.seeds import key_words, run_seeds
 from bandit_agents.running.spaces import stand_in_env
-from bandit_agents.running.stepper_files import before_version_3, contents, version_1
+from bandit_agents.running.stepper_files import (
+    before_version_3,
+    before_version_4,
+    contents,
+    version_1,
+)
 
 _PLAIN_NUMBERS = frozenset({float, int, bool})
 
@@ -90,7 +99,7 @@ class Stepper:
         self._lowest, self._highest = limits
 
     def _compile(self, agent: Agent, plans: Plans | None) -> None:
-        self._plans = plans or Plans.of(agent, self.name, self.spec)
+        self._plans = plans or Plans.of(agent, self.name, self._inputs.open_spec)
         self._observers = self._plans.observers
         self._is_blind, self._latest_obs = self._plans.obs_shape != self.spec.obs_shape, b""
         self._no_obs = np.ones(self._plans.obs_shape, np.float32).tobytes()
@@ -178,7 +187,8 @@ class Stepper:
     def learn(self, arms: Any, rewards: Any, obs: Any = None, *, propensities: Any = None) -> None:
         """Learn many results in their order: a past log, or a day's rewards.
 
-        Rows that are sorted by reward, as when they are made from totals, are shuffled first.
+        Rows that are sorted by reward, as when they are made from totals, are shuffled first,
+        day by day. Rows that report on pending pulls settle them, and a past log does not.
 
         Args:
             arms: the action of each pull.
@@ -201,7 +211,7 @@ class Stepper:
                 propensities = self._inputs.propensities(propensities, len(arms))
             require_unit_rewards(self._agent, (rewards.min(), rewards.max()))
 
-            rows = rows[learning_order(arms[rows], rewards[rows], bool(self._player.queue))]
+            rows = rows[learning_order(arms[rows], rewards[rows])]
             propensities = None if propensities is None else propensities[rows]
             self._player.learn(obs[rows], arms[rows], rewards[rows], propensities)
 
@@ -234,16 +244,19 @@ class Stepper:
         require_changeable_arms(self._agent, self.name)
         inputs, old = self._inputs.with_arms(num_arms, removed), self._player
         kept = [arm for arm, action in enumerate(self._actions) if action not in removed]
-        planner = Planner(
-            Plans.of(self._agent, self.name, inputs.spec), np.array(old.planner.words, np.uint32)
-        )
-        state = resized(self._agent, self.name, self.state, planner.state, kept, self._num_arms)
-        planner.acts = old.planner.acts
+        # Not `Plans.of`, which would keep the programs of every number of arms that there has been.
+        plans = Plans(self._agent, self.name, inputs.open_spec)
+        planner = Planner(plans, np.array(old.planner.words, np.uint32))
+        resize = partial(resized, self._agent, self.name, kept=kept, arms=self._num_arms)
+        state = jax.jit(resize)(self.state, planner.state)  # unjitted, JAX would keep its programs
+        planner.acts, planner.learned = old.planner.acts, old.planner.learned
         planner.follow(planner.plans.pack(state))
         pending = renumbered(old.queue, kept, self._plans.obs_shape, planner.plans.obs_shape)
         self._set_up(self._agent, self.name, inputs, planner.plans)
         self._player = LatePlayer(planner)
         self._player.wait_for(pending)
+        del old
+        gc.collect()  # the old programs take 20 MB, which Python does not count
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Save the agent's state, its key and its pending pulls, for `load` to read.
@@ -337,7 +350,11 @@ class Stepper:
             with contents.FORMAT.expecting_contents(source):
                 arrays = version_1.migrated(arrays, fresh, is_plain)
         arrays = before_version_3.with_counts_together(arrays) if version < 3 else arrays
-        planner.acts = acts
+        if version < 4:
+            first = contents.state_arrays("learned", fresh) | contents.state_arrays("acting", fresh)
+            with contents.FORMAT.expecting_contents(source):
+                arrays = before_version_4.migrated(arrays, first)
+        planner.acts, planner.learned = acts, contents.pulls_counted(arrays)
         planner.follow(self._plans.pack(contents.state_of("learned", arrays, fresh)))
         if self._is_blind:
             pending = [pull._replace(obs=self._no_obs) for pull in pending]

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import iterate
 
+from bandit_agents.errors import require_room
 from bandit_agents.protocol import Agent
 from bandit_agents.running import spaces
 from bandit_agents.running.inputs import FLOAT32, all_finite
@@ -47,7 +48,7 @@ class VectorStepper(Stepper):
         return one_env
 
     def _compile(self, agent: Agent, plans: Any) -> None:
-        self._program = Program.of(agent, self.name, self.spec)
+        self._program = Program.of(agent, self.name, self._inputs.open_spec)
         self._observers = self._program.observers
 
     @property
@@ -122,6 +123,7 @@ class VectorStepper(Stepper):
         return ended.astype(bool) if isinstance(ended, np.ndarray) else ended  # a copy
 
     def _require_known_step(self) -> None:
+        require_room(self._steps)
         if self._steps >= self._last_step:
             raise ValueError(
                 "This vector env does not say which of its steps only reset an episode, and an "

@@ -15,7 +15,7 @@ from bandit_agents.errors import line_of
 from bandit_agents.protocol import Spec
 from bandit_agents.running.seeds import key_words
 from bandit_agents.running.step import JaxEnv, step_key
-from bandit_envs.backends.on_jax import JaxBackend, first_state, like, parameters_of
+from bandit_envs.backends.on_jax import JaxBackend, first_state, in_32_bits, like
 from bandit_envs.problems import Problem, name_of
 
 
@@ -36,7 +36,7 @@ class ProblemEnv:
     @functools.cached_property
     def parameters(self) -> dict[str, Any]:
         """The problem's arrays in 32 bits, made once for all agents."""
-        return parameters_of(self.problem)
+        return in_32_bits(self.problem.parameters)
 
     def start(self, key: Array) -> Any:
         with self._explained():
@@ -83,13 +83,16 @@ class GymnaxEnv:
         from gymnax.environments.environment import Environment
         from gymnax.environments.spaces import Discrete
 
+        from bandit_envs.functional import BanditEnvironment
+
         if not isinstance(actions := env.action_space(params), Discrete):
             kind = type(actions).__name__
             raise ValueError(
                 f"An agent needs discrete actions, but those of {env.name} are {kind}."
             )
         # gymnax's step also computes a reset, at twice the cost. Only a wrapper needs it.
-        self._env, self.is_bare = env, getattr(type(env), "step", None) is Environment.step
+        plain_steps = Environment.step, BanditEnvironment.step
+        self._env, self.is_bare = env, getattr(type(env), "step", None) in plain_steps
         problem = getattr(env, "problem", None)
         self._params = params.replace(max_steps_in_episode=horizon) if problem else params
         limit = self._params.max_steps_in_episode

@@ -17,7 +17,7 @@ from bandit_agents.running.late import Pull, Queue
 from bandit_agents.running.stepper_files.names import names_of
 from bandit_agents.settings import Settings
 
-FORMAT = Format("bandit-envs stepper", version=3, writer="Stepper.save()")
+FORMAT = Format("bandit-envs stepper", version=4, writer="Stepper.save()")
 
 
 def describe_inputs(inputs: Inputs) -> dict[str, Any]:
@@ -60,6 +60,13 @@ def pulls_of(arrays: dict[str, np.ndarray]) -> list[Pull]:
     places = np.repeat(np.arange(len(groups)), arrays["pending_pulls"]).tolist()
     pairs = zip(places, arrays["pending_propensities"].tolist(), strict=True)
     return [Pull(*groups[place], propensity=propensity) for place, propensity in pairs]
+
+
+def pulls_counted(arrays: dict[str, np.ndarray]) -> int:
+    """The largest count of pulls in the saved state of a built-in agent."""
+    endings = "/step", "/steps", "/pulls"
+    counts = (x for name, x in arrays.items() if name.endswith(endings))
+    return max((int(count.sum(dtype=np.float64)) for count in counts), default=0)
 
 
 def state_arrays(prefix: str, state: Any) -> dict[str, np.ndarray]:

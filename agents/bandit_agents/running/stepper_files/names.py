@@ -21,6 +21,7 @@ from bandit_agents.algorithms import (
     revenue_gittins,
     sequential_halving,
     sliding_window_ucb,
+    top_two_thompson,
     ucb1_tuned,
 )
 from bandit_agents.estimates.amounts import Amounts
@@ -29,10 +30,11 @@ from bandit_agents.estimates.counts import Counts
 from bandit_agents.estimates.features import Units
 from bandit_agents.estimates.history import History
 from bandit_agents.estimates.memory import Memory
+from bandit_agents.estimates.misfit import Misfit
 from bandit_agents.estimates.noise import Noise
-from bandit_agents.estimates.probit import ProbitModel
+from bandit_agents.estimates.probit import ProbitModel, VisitorWeights
 from bandit_agents.estimates.ridge import Regressions
-from bandit_agents.estimates.scale import Scale, Scaled
+from bandit_agents.estimates.scale import Scale
 from bandit_agents.estimates.sums import Sum
 from bandit_agents.estimates.together import Together
 from bandit_agents.running import batched
@@ -41,36 +43,38 @@ from bandit_agents.running import batched
 #: only groups others adds nothing.
 NAMES: dict[type, tuple[str, ...]] = {
     Sum: ("", "/rounding"),
-    Counts: ("/step", "/pulls", "/sums", "/sums/rounding"),
-    Scaled: ("", ""),
+    Counts: ("/step", "/pulls", "/sums", "/sums/rounding", ""),
     Scale: ("/noise", "/only_clicks", "/optimistic_steps"),
     Noise: ("/pulls", "/latest_rewards", "/squared_jumps"),
-    Regressions: ("/weights", "/root_of_inverse", "/units", "/first_reward"),
-    Units: ("/observations", "/mean", "/variance"),
+    Regressions: ("/weights", "/root_of_inverse", "/units", "/first_reward", ""),
+    Units: ("/observations", "/mean", "/variance", "/stretch", "/misfit"),
+    Misfit: ("/far", "/close", "/anchor"),
     Memory: ("/steps", "/changes", "/latest_reward", "/longest"),
     History: ("/entries", "/length"),
     ChangeTest: ("/evidence", "/clicks", "/misses"),
     Together: ("/clicks", "/misses"),
-    Amounts: ("/clicks", "/sums", "/sizes", "/mean_logarithm", "/squared_logarithms"),
+    Amounts: ("/latest_rewards", "/jumps", "/sizes", "/mean_logarithm", "/squared_logarithms"),
     ProbitModel: (
         *("/shared_weights", "/shared_root", "/own_weights", "/own_roots"),
-        *("/explained", "/log_likelihood"),
+        *("/explained", "/log_likelihood", "/visitor"),
     ),
+    VisitorWeights: ("/means", "/variances"),
     ab_test.State: ("", "/pending", "/test_length", "/tie_break", "/winner"),
     adaptive_gittins.State: (
         *("/clicks", "/misses", "/pending", "/rise", "/fall"),
         *("/changes", "/all_clicks", "/step", "/horizon", "/together", "/evidence"),
     ),
     contextual_gittins.State: ("", "/units", "/step", "/horizon"),
-    discounted_ucb.State: ("/pulls", "/sums", "/memory"),
-    exp3.State: ("/log_weights", "/gamma"),
+    discounted_ucb.State: ("/pulls", "/sums", "/memory", ""),
+    exp3.State: ("/log_weights", "/gamma", "/horizon"),
     gittins.State: ("", "/pending", "/horizon"),
-    gradient.State: ("/preferences", "/all_rewards", "/steps"),
-    revenue_gittins.State: ("/pulls", "", "/pending", "/horizon"),
+    gradient.State: ("/preferences", "/all_rewards", "/steps", ""),
+    revenue_gittins.State: ("", "", "/pending", "/horizon"),
     sequential_halving.State: (
         *("", "/pending", "/in_the_race", "/quota", "/round_length", "/tie_break"),
     ),
-    sliding_window_ucb.State: ("/history", "/pulls", "/sums", "/memory"),
+    sliding_window_ucb.State: ("/history", "/pulls", "/sums", "/memory", ""),
+    top_two_thompson.State: ("", "/tie_break"),
     ucb1_tuned.State: ("", "/squares"),
     batched.State: ("/before_batch", "/with_batch", "/steps_in_batch", ""),
 }

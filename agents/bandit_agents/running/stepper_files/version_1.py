@@ -6,11 +6,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from bandit_agents.algorithms import ab_test
+from bandit_agents.algorithms import ab_test, discounted_ucb, gradient, sliding_window_ucb
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.estimates.noise import Noise
 from bandit_agents.estimates.ridge import Regressions
-from bandit_agents.estimates.scale import Scale, Scaled
+from bandit_agents.estimates.scale import Scale
 from bandit_agents.estimates.sums import Sum
 from bandit_agents.running.stepper_files.names import names_of
 
@@ -18,11 +18,13 @@ _GROUP = "<counts>"  # some agents kept their counts in a field of that name, an
 #: The paths that are no longer those of the fields. If another field changes, add its class here.
 _PATHS: dict[type, tuple[str, ...]] = {
     Sum: (".value", ".excess"),
-    Counts: tuple(_GROUP + x for x in (".step", ".pulls", ".rewards.value", ".rewards.excess")),
-    Scaled: ("", ""),
+    Counts: (*(_GROUP + x for x in (".step", ".pulls", ".rewards.value", ".rewards.excess")), ""),
     Scale: (".noise.jumps", ".noise.only_clicks", ".optimistic_until"),
     Noise: (".pulls", ".latest", ".squares"),
-    Regressions: tuple(f".regressions.{field}" for field in Regressions._fields),
+    Regressions: (*(f".regressions.{x}" for x in ("weights", "root", "units", "first_reward")), ""),
+    discounted_ucb.State: (".pulls", ".rewards", ".memory", ""),
+    gradient.State: (".preferences", ".rewards", ".steps", ""),
+    sliding_window_ucb.State: (".history", ".pulls", ".rewards", ".memory", ""),
 }
 #: The ends of the paths that built-in agents had, but do not always need.
 _SPARE = (".excess", ".noise.only_clicks", ".optimistic_until")
