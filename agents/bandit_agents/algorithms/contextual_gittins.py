@@ -121,16 +121,16 @@ class ContextualGittins(Settings):
 
     def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:
         units, prior_row = state.units.add(obs)
+        state = state._replace(units=units, step=state.step + 1)
+        add = jax.vmap(ProbitModel.add, (0, None, None, None))
+        learned = add(state.models, state.features(obs), arm, reward)
 
         def with_prior_row() -> ProbitModel:
             _, shared, own = jnp.array(_guesses(state.has_rows), jnp.float32).T
-            learn = jax.vmap(ProbitModel.with_prior_row, (0, None, 0, 0))
-            return learn(state.models, prior_row, shared, own)
+            narrow = jax.vmap(ProbitModel.with_prior_row, (0, None, 0, 0))
+            return narrow(learned, prior_row, shared, own)
 
-        models = replaced_if(largest(prior_row) > 0, state.models, with_prior_row)
-        state = State(models, units, state.step + 1, state.horizon)
-        add = jax.vmap(ProbitModel.add, (0, None, None, None))
-        models = add(state.models, state.features(obs), arm, reward)
+        models = replaced_if(total(prior_row) > 0, learned, with_prior_row)
         fits = models.log_likelihood - largest(models.log_likelihood)  # only differences matter
         return state._replace(models=models._replace(log_likelihood=fits))
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from bandit_agents.estimates.misfit import Misfit
-from bandit_agents.ops import best_arm_chances, largest, total, value_at
+from bandit_agents.ops import best_arm_chances, total, value_at
 from bandit_agents.protocol import Observation, Spec, describes_arms
 
 _FIRST_OBSERVATIONS = 32
@@ -64,7 +64,7 @@ class Units(NamedTuple):
         """
         rows = obs.reshape(-1, len(self.mean))
         units = self._measured(rows)
-        in_turn = value_at(rows, largest(units.observations).astype(jnp.int32) % len(rows))
+        in_turn = value_at(rows, units.observations[0].astype(jnp.int32) % len(rows))
         misfit, too_narrow, too_wide = units.misfit.add(
             in_turn, units.mean, jnp.sqrt(units.variance), units.observations
         )

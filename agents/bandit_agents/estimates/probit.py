@@ -133,16 +133,16 @@ class ProbitModel(NamedTuple):
         """Learn a row of `Units.add`: once for the shared weights, and once for each arm's own."""
         arms, own_features = self.own_weights.shape
         x = jnp.append(0, row)  # with no constant
-        shared = Features(jnp.tile(x, (arms, 1)), jnp.zeros(own_features, jnp.float32))
-        own = Features(jnp.zeros_like(shared.shared), x[:own_features], visitor=row)
 
-        def with_no_effect(model: ProbitModel, x: Features, arm: Arm, width: Array) -> ProbitModel:
-            return model.with_score(x, arm, 1 / width**2, error=-model.predict_one(x, arm)[0])
+        def with_no_effect(turn: Array, model: ProbitModel) -> ProbitModel:
+            """Turn -1 is for the shared weights, and the other turns are for the arms."""
+            is_own, arm = turn >= 0, jnp.maximum(turn, 0)
+            shared = jnp.broadcast_to(x * ~is_own, (arms, len(x)))
+            features = Features(shared, x[:own_features] * is_own, visitor=row * is_own)
+            precision = jnp.where(is_own, own_width, shared_width) ** -2
+            return model.with_score(features, arm, precision, -model.predict_one(features, arm)[0])
 
-        model = with_no_effect(self, shared, jnp.int32(0), shared_width)
-        return jax.lax.fori_loop(
-            0, arms, lambda arm, model: with_no_effect(model, own, arm, own_width), model
-        )
+        return jax.lax.fori_loop(-1, arms, with_no_effect, self)
 
     def _only(self, arm: Arm) -> "ProbitModel":
         """The model with this one arm."""

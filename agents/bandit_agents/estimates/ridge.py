@@ -14,7 +14,7 @@ from bandit_agents.estimates.features import Units, shape_of_rows
 from bandit_agents.estimates.kalman import kalman_step
 from bandit_agents.estimates.scale import Scale
 from bandit_agents.estimates.sums import Sum
-from bandit_agents.ops import dot, largest, matmul, replaced_if, total, value_at
+from bandit_agents.ops import dot, matmul, replaced_if, total, value_at
 from bandit_agents.protocol import Arm, Observation, Reward, Spec
 
 #: The constant feature that gives an intercept. It is large, so that the ridge penalty hardly
@@ -70,18 +70,24 @@ class Regressions(NamedTuple):
     def add(self, obs: Observation, arm: Arm, reward: Reward, ridge: float | None) -> "Regressions":
         """The regressions with one more pull."""
         state = self._replace(scale=self.scale.add(arm, reward))
-        if self.units is not None and self.first_reward is not None:
-            units, prior_row = self.units.add(obs)
-            weights, root = replaced_if(
-                largest(prior_row) > 0,
-                (self.weights, self.root),
-                lambda: self._with_prior_row(prior_row, len(prior_row) if ridge is None else ridge),
-            )
-            first_reward = jnp.where(jnp.isnan(self.first_reward), reward, self.first_reward)
-            state = Regressions(weights, root, units, first_reward, state.scale)
-        index, x = state._regression_and_features(obs, arm)
-        error = reward - state.reward_origin - matmul(value_at(state.weights.value, index), x)
-        return state._with_pulls(index, x, 1.0, error)
+        if self.units is None or self.first_reward is None:
+            return state._with_reward(obs, arm, reward)
+        units, prior_row = self.units.add(obs)
+        first_reward = jnp.where(jnp.isnan(self.first_reward), reward, self.first_reward)
+        state = state._replace(units=units, first_reward=first_reward)._with_reward(
+            obs, arm, reward
+        )
+        weights, root = replaced_if(
+            total(prior_row) > 0,
+            (state.weights, state.root),
+            lambda: state._with_prior_row(prior_row, len(prior_row) if ridge is None else ridge),
+        )
+        return state._replace(weights=weights, root=root)
+
+    def _with_reward(self, obs: Observation, arm: Arm, reward: Reward) -> "Regressions":
+        index, x = self._regression_and_features(obs, arm)
+        error = reward - self.reward_origin - matmul(value_at(self.weights.value, index), x)
+        return self._with_pulls(index, x, 1.0, error)
 
     def _with_prior_row(self, row: Array, ridge: float) -> tuple[Sum, Sum]:
         """The weights and the roots, once every regression has learned a row of `Units.add`."""
