@@ -19,7 +19,7 @@ def unknown(kind: str, name: object, known: Iterable[str], also: Iterable[str] =
     choices = {choice.casefold(): choice for choice in (*also, *known)}
     nearest = difflib.get_close_matches(str(name).casefold(), choices, n=1, cutoff=0.5)
     hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
-    more = f" and {len(known) - _MOST_CHOICES:,} more" * (len(known) > _MOST_CHOICES)
+    more = f" and {len(known) - _MOST_CHOICES:,} more" if len(known) > _MOST_CHOICES else ""
     listed = ", ".join(known[:_MOST_CHOICES]) or "none"
     return f"Unknown {kind} {name!r}.{hint} Choices: {listed}{more}."
 
@@ -29,10 +29,16 @@ def one_line(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
+def count(number: int, noun: str) -> str:
+    """``1 row``, or ``2,000 rows``."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def named(labels: Sequence[str], limit: int = 3) -> str:
     """``"A"``, ``"A" and "B"``, or ``"A", "B", "C" and 4 more``."""
     names = [f'"{one_line(label)}"' for label in labels[:limit]]
-    names += [f"{len(labels) - limit:,} more"] * (len(labels) > limit)
+    if len(labels) > limit:
+        names.append(f"{len(labels) - limit:,} more")
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
 
 

@@ -81,7 +81,9 @@ def test_every_env_option_and_agent_is_documented():
     assert [name for name in AGENTS if f"`{name}`" not in agents] == []
 
 
-@pytest.mark.parametrize("module", ["naming", "running.stepper", "checking", "peers.other_names"])
+@pytest.mark.parametrize(
+    "module", ["naming", "running.stepper.stepper", "checking", "peers.other_names"]
+)
 def test_docstrings(module):
     failed, attempted = doctest.testmod(importlib.import_module(f"bandit_agents.{module}"))
     assert (failed, attempted > 0) == (0, True)

@@ -17,7 +17,7 @@ from bandit_agents.protocol import Agent, Spec
 from bandit_agents.running import spaces
 from bandit_agents.running.check_envs import EasyProblem, ShuffledArms, maker_of
 from bandit_agents.running.gym_envs import EnvGroup, FreshEnv
-from bandit_agents.running.jax_player import JaxPlayer, Program
+from bandit_agents.running.jax_player import AgentOfManyRuns, JaxPlayer
 from bandit_agents.running.loop import Game, Steps
 from bandit_agents.running.players import as_agent
 from bandit_agents.running.python_player import PythonPlayer, one_at_a_time
@@ -117,7 +117,7 @@ def _second_half(values: np.ndarray) -> np.ndarray:
 
 
 def _jax_runs(agent: Agent, name: str, make: Callable[[], Any], spec: Spec) -> Steps:
-    player = JaxPlayer(Program.of(agent, name, spec), _SEEDS)
+    player = JaxPlayer(AgentOfManyRuns.of(agent, name, spec), _SEEDS)
     with contextlib.ExitStack() as stack:
         envs = [stack.enter_context(contextlib.closing(FreshEnv(make))) for _ in range(_RUNS)]
         steps = _whole(Game(player, EnvGroup(envs), _VISITORS, _RUNS), spec)

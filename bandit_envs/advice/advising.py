@@ -115,7 +115,7 @@ def _cautions(advice: AdviceByTest, report: str) -> list[str]:
     found = [f"in {named(names)}, {caution}" for caution, names in tests.items()]
     more = len(found) - _MOST_CAUTIONS
     rest = f"{more:,} more such notes, which where= shows for one test at a time"
-    return found[:_MOST_CAUTIONS] + [rest] * (more > 0)
+    return [*found[:_MOST_CAUTIONS], rest] if more > 0 else found
 
 
 def _prior(alpha: float | None, beta: float | None) -> tuple[float, float] | None:

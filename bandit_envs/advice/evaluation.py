@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,14 +28,6 @@ from bandit_envs.text import with_notes
 
 class DoubtfulEstimate(UserWarning):
     """Warns that a log tells too little about a policy, or that its propensities look wrong."""
-
-
-class _Sample(NamedTuple):
-    """The rows behind an estimate, with each one's weight and the policy's modelled reward."""
-
-    rows: np.ndarray | slice
-    weights: np.ndarray
-    modelled: np.ndarray
 
 
 def evaluate(
@@ -104,55 +96,42 @@ def evaluate(
 
     notes_before = len(read.table.notes)
     visits = Visits(observations_of(read.table, read.context_columns, columns), rows.arms, rewards)
-    notes = [f"agents observe {quoted(columns)}"] * bool(columns) + read.table.notes[notes_before:]
+    notes = [f"agents observe {quoted(columns)}"] if columns else []
+    notes += read.table.notes[notes_before:]
 
-    table, doubts, limits = {}, [], reward_range(rewards)
-    uniform, from_file = (
-        dict.fromkeys(read.labels, 1 / len(model)),
-        isinstance(log, str | os.PathLike),
-    )
-    for name, policy in {**policies, "uniform": policies.get("uniform", uniform)}.items():
-        if name in agents:
-            played = replays(policy, str(name), visits, propensities, len(model), runs, seed)
-            samples = [_Sample(each.rows, each.weights, model[each.choices]) for each in played]
-        else:
-            chosen, modelled = _follow(name, policy, read, model, from_file)
-            samples = [_Sample(slice(None), chosen / propensities, modelled)]
-        table[name] = found = _mean_of(
-            off_policy.estimates(
-                rewards[used],
-                weights,
-                model[rows.arms[used]],
-                modelled,
-                limits,
-                None if rows.visitors is None else rows.visitors[used],
-            )
-            for used, weights, modelled in samples
+    limits, from_file = reward_range(rewards), isinstance(log, str | os.PathLike)
+
+    def estimates(used: Any, weights: np.ndarray, modelled: np.ndarray) -> dict[str, Any]:
+        visitors = None if rows.visitors is None else rows.visitors[used]
+        logged = model[rows.arms[used]]
+        return off_policy.estimates(rewards[used], weights, logged, modelled, limits, visitors)
+
+    def of_agent(name: str, agent: Any) -> tuple[dict[str, Any], str | None]:
+        """The figures, and the reason to doubt them, if there is one."""
+        runs_played = replays(agent, str(name), visits, propensities, len(model), runs, seed)
+        found = _mean_of(estimates(x.rows, x.weights, model[x.choices]) for x in runs_played)
+        notes.append(f"{found['rows_counted']:,} rows counted for {name!r}")
+        if not found["too_few"]:  # an agent needs every arm, as "uniform" does
+            return _with_doubt_of_weights(name, found, 1 / len(model) / propensities)
+        rarest = propensities.argmin()
+        return found, (
+            f"Too few rows to tell anything about {name!r}: only {found['rows_counted']:,} of "
+            f"{len(rewards):,} count. That share is the smallest propensity, which is "
+            f"{propensities[rarest]:.2g}, for {read.labels[rows.arms[rarest]]!r}."
         )
-        weights = samples[0].weights
-        if name in agents:
-            notes.append(f"{found['rows_counted']:,} rows counted for {name!r}")
-            weights = 1 / len(model) / propensities  # it needs every arm, as "uniform" does
-        if found["too_few"] and name in agents:
-            rarest = propensities.argmin()
-            doubts.append(
-                f"Too few rows to tell anything about {name!r}: only {found['rows_counted']:,} of "
-                f"{len(rewards):,} count. That share is the smallest propensity, which is "
-                f"{propensities[rarest]:.2g}, for {read.labels[rows.arms[rarest]]!r}."
-            )
-        elif found["too_few"]:
-            doubts.append(_too_few(name, found["effective_rows"], len(rewards)))
-        elif missing := off_policy.missing_part(weights):
-            found["too_few"] = True
-            doubts.append(
-                f"The log cannot tell what {name!r} would earn: about {missing:.0%} of its choices "
-                "are of an arm that was never shown to such visitors, or at such times."
-            )
-        elif weights.mean() - 3 * weights.std() / np.sqrt(len(weights)) > 1.05:
-            doubts.append(
-                f"The weights of {name!r} average {weights.mean():.2f}, and true propensities make "
-                "that 1. If rows of other arms were removed from the log, go by SNIPS alone."
-            )
+
+    def of_fixed_policy(name: str, policy: Any) -> tuple[dict[str, Any], str | None]:
+        chosen, modelled = _follow(name, policy, read, model, from_file)
+        found = _mean_of([estimates(slice(None), weights := chosen / propensities, modelled)])
+        if found["too_few"]:
+            return found, _too_few(name, found["effective_rows"], len(rewards))
+        return _with_doubt_of_weights(name, found, weights)
+
+    table, doubts, uniform = {}, [], dict.fromkeys(read.labels, 1 / len(model))
+    for name, policy in {**policies, "uniform": policies.get("uniform", uniform)}.items():
+        table[name], doubt = (of_agent if name in agents else of_fixed_policy)(name, policy)
+        if doubt:
+            doubts.append(doubt)
     for doubt in doubts:
         warnings.warn(doubt, DoubtfulEstimate, stacklevel=2)
     frame = pd.DataFrame(list(table.values()), index=pd.Index(list(table), name="policy"))
@@ -163,6 +142,22 @@ def evaluate(
         "clicks": rows.are_clicks,
     }
     return frame
+
+
+def _with_doubt_of_weights(
+    name: str, found: dict[str, Any], weights: np.ndarray
+) -> tuple[dict[str, Any], str | None]:
+    if missing := off_policy.missing_part(weights):
+        return found | {"too_few": True}, (
+            f"The log cannot tell what {name!r} would earn: about {missing:.0%} of its choices "
+            "are of an arm that was never shown to such visitors, or at such times."
+        )
+    if weights.mean() - 3 * weights.std() / np.sqrt(len(weights)) > 1.05:
+        return found, (
+            f"The weights of {name!r} average {weights.mean():.2f}, and true propensities make "
+            "that 1. If rows of other arms were removed from the log, go by SNIPS alone."
+        )
+    return found, None
 
 
 def _is_agent(policy: Any) -> bool:

@@ -14,7 +14,7 @@ import numpy as np
 from bandit_agents.forms import is_jax_agent
 from bandit_agents.running.players import as_agent
 from bandit_agents.running.python_player import PythonPlayer, one_at_a_time
-from bandit_agents.running.seeds import key_words, run_seeds
+from bandit_agents.running.seeds import run_seeds
 from bandit_envs.problems.log_replay import stated_range
 
 
@@ -102,10 +102,10 @@ def _jax_choices(
     seeds: np.ndarray,
 ) -> list[np.ndarray]:
     from bandit_agents.protocol import Spec
-    from bandit_agents.running.replaying import Replayer
+    from bandit_agents.running.on_logs import AgentOnLogs, Log
 
-    replayer = Replayer.of(agent, name, Spec(**spec))
+    frozen = AgentOnLogs.of(agent, name, Spec(**spec))
     return [
-        replayer.choices(words, visits.observations, visits.arms, visits.rewards, rows)
-        for words, rows in zip(key_words(seeds).T, orders, strict=True)
+        frozen.choices(seed, Log(*visits), rows, learns_every_row=False)[:, 0]
+        for seed, rows in zip(seeds[:, None], orders, strict=True)
     ]

@@ -43,8 +43,8 @@ class JaxBackend:
 
     def poisson(self, mean: Array, shape: tuple[int, ...] = ()) -> Array:
         # JAX draws these only with Threefry, which need not be the kind of a user's key.
-        words = jax.random.bits(next(self._keys), (2,), jnp.uint32)
-        key = jax.random.wrap_key_data(words, impl="threefry2x32")
+        key_data = jax.random.bits(next(self._keys), (2,), jnp.uint32)
+        key = jax.random.wrap_key_data(key_data, impl="threefry2x32")
         return jax.random.poisson(key, mean, shape or None, jnp.int32)
 
     def integer(self, high: int) -> Array:

@@ -9,17 +9,35 @@ import numpy as np
 from bandit_envs.problems.base import Array, Problem, State, keeps_its_state, read_only
 
 
-class OneRun:
+class _NumPyBackend:
+    """What the two back ends do alike."""
+
+    xp = np
+    _fixed: tuple[Array, Array] = None, None  # a read-only array, and its maximum
+
+    def largest(self, values: Array) -> Array:
+        if values is self._fixed[0]:
+            return self._fixed[1]
+        best = self._largest(values)
+        if type(values) is np.ndarray and not values.flags.writeable:
+            self._fixed = values, best
+        return best
+
+    def _largest(self, values: Array) -> Array:
+        raise NotImplementedError
+
+    def changed_if(self, condition: Array, state: State, change: Callable[[], State]) -> State:
+        return change() if condition else state
+
+
+class OneRun(_NumPyBackend):
     """The backend of a single run.
 
     It returns Python numbers where it can, as they are much faster than NumPy's scalars.
     """
 
-    xp = np
-
     def __init__(self, generator: np.random.Generator) -> None:
         self.generator = generator
-        self._fixed: tuple[Array, Array] = None, None  # a read-only array, and its maximum
 
     def uniform(self, shape: tuple[int, ...] = ()) -> Array:
         return self.generator.random(shape or None)
@@ -48,15 +66,8 @@ class OneRun:
     def pick(self, values: Array, index: Array) -> Array:
         return values.item(index) if type(values) is np.ndarray else values[index]
 
-    def largest(self, values: Array) -> Array:
-        if values is self._fixed[0]:
-            return self._fixed[1]
-        if type(values) is not np.ndarray:
-            return max(values)
-        best = values.item(values.argmax())
-        if not values.flags.writeable:
-            self._fixed = values, best
-        return best
+    def _largest(self, values: Array) -> Array:
+        return values.item(values.argmax()) if type(values) is np.ndarray else max(values)
 
     def dot(self, rows: Array, vector: Array) -> Array:
         return rows @ vector
@@ -66,19 +77,13 @@ class OneRun:
         flags[index] = 1
         return flags
 
-    def changed_if(self, condition: Array, state: State, change: Callable[[], State]) -> State:
-        return change() if condition else state
 
-
-class ManyRuns:
+class ManyRuns(_NumPyBackend):
     """The backend of many runs at once. Every draw has the runs as its first axis."""
-
-    xp = np
 
     def __init__(self, generator: "np.random.Generator | SeparateGenerators", runs: int) -> None:
         self.generator = generator
         self.runs = np.arange(runs)
-        self._fixed: tuple[Array, Array] = None, None  # a read-only array, and its maximum
 
     @functools.cached_property
     def single_runs(self) -> list[OneRun]:
@@ -113,13 +118,8 @@ class ManyRuns:
     def pick(self, values: Array, index: Array) -> Array:
         return values[index] if values.ndim == 1 else values[self.runs, index]
 
-    def largest(self, values: Array) -> Array:
-        if values is self._fixed[0]:
-            return self._fixed[1]
-        best = self.pick(values, values.argmax(axis=-1))  # faster than max over short rows
-        if not values.flags.writeable:
-            self._fixed = values, best
-        return best
+    def _largest(self, values: Array) -> Array:
+        return self.pick(values, values.argmax(axis=-1))  # faster than max over short rows
 
     def dot(self, rows: Array, vector: Array) -> Array:
         return np.einsum("...ij,...j->...i", rows, vector)
@@ -128,9 +128,6 @@ class ManyRuns:
         flags = np.zeros((len(self.runs), size), np.int64)
         flags[self.runs, index] = 1
         return flags
-
-    def changed_if(self, condition: Array, state: State, change: Callable[[], State]) -> State:
-        return change() if condition else state
 
 
 def first_state(problem: Any, backend: OneRun | ManyRuns) -> State:

@@ -76,7 +76,7 @@ def compare(
         results = race(environment, agents)
         if "shuffle" not in options and (shuffled := shuffled_twin(environment)):
             results = with_file_order(race(shuffled, agents), results)
-    summary = summary_rows(results, results.ranked_by, results.env.one_order)
+    summary = summary_rows(results, results.ranked_by, results.env.same_visitors)
     if save:
         results.save(save)
         output.note(f"Wrote {save}")

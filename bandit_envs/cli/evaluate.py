@@ -110,8 +110,7 @@ def _estimates(table: "pd.DataFrame") -> TextTable:
             ]
             for kind in ("ips", "snips", "dr")
         ]
-        rows.append(
-            [str(name), *estimates, [f"{row.effective_rows:,.0f}", "too few" * row.too_few]]
-        )
+        effective = [f"{row.effective_rows:,.0f}", "too few" if row.too_few else ""]
+        rows.append([str(name), *estimates, effective])
     note = "Under each estimate is its 95% interval. If they disagree, go by SNIPS or DR."
     return TextTable(["policy", "IPS", "SNIPS", "DR", "effective rows"], rows, [note])

@@ -115,7 +115,9 @@ def grade(
             for warning in folder.warnings():
                 output.note(warning)
     if len(submissions) == 1:
-        print("\n" * bool(folder) + reports.feedback(assignment, grades[0], after_deadline), end="")
+        if folder:
+            print()
+        print(reports.feedback(assignment, grades[0], after_deadline), end="")
 
 
 def _check_folder(out: Path | None, overwrite: bool, update: bool) -> None:
@@ -176,8 +178,8 @@ def _print_grades(assignment: "Assignment", grades: "list[Grade]") -> None:
     grades = sorted(grades, key=lambda grade: grade.student)
     rows = [
         [
-            grade.student + " (late)" * grade.late,
-            *(f"{task.points:g}{' (error)' * (not task.ran)}" for task in grade.tasks),
+            f"{grade.student} (late)" if grade.late else grade.student,
+            *(f"{task.points:g}{'' if task.ran else ' (error)'}" for task in grade.tasks),
             f"{grade.points:g} / {assignment.points:g}",
         ]
         for grade in grades

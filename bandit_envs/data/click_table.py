@@ -15,7 +15,8 @@ from bandit_envs.data.grouping.arms import numbered_if_repeated
 from bandit_envs.data.options import CLICK_TABLE_OPTIONS, ReadOptions
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.sources import Source, load
-from bandit_envs.data.tables.table import SAMPLE, Table, count, quoted
+from bandit_envs.data.tables.table import SAMPLE, Table, quoted
+from bandit_envs.text import count
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ def read_click_table(source: Source, **options: Any) -> ClickTable:
     clicks = without_totals(table, clicks, ads, others)
     if clicks.max() > 1:
         place = int(clicks.argmax()) % len(ads)
-        hint = " (a log fits LogReplay-v0)" * (shapes.shape_of(table) == "log")
+        hint = " (a log fits LogReplay-v0)" if shapes.shape_of(table) == "log" else ""
         table.require(clicks[:, place] <= 1, ads[place], f"0 or 1{hint}")
     return _described(table, clicks, ads, others)
 
@@ -78,15 +79,14 @@ def _load(source: Source, reading: ReadOptions) -> tuple[Table, list[int], list[
     if _has_arms_as_rows(table) if transpose is None else transpose:
         table = _transposed(table)
     shape = shapes.shape_of(table)
-    if shape in ("totals", "log") and table.name != "an array" and not _is_two_ads(table):
+    if shape in ("totals", "log") and not table.is_array and not _is_two_ads(table):
         raise shapes.wrong_shape(table, shape, "a click table")
     return table, *ad_columns(table)
 
 
 def ad_columns(table: Table) -> tuple[list[int], list[int]]:
     """Return the columns of ads, and the other columns."""
-    is_array = table.name == "an array"
-    others = [] if is_array else [c for c in table.columns if _describes_visitor(table, c)]
+    others = [] if table.is_array else [c for c in table.columns if _describes_visitor(table, c)]
     ads = sorted({*table.columns} - {*others})
     if len(ads) < (2 if others else 1):
         raise table.error(
@@ -102,7 +102,7 @@ def without_totals(
     table: Table, clicks: NDArray[Any], ads: list[int], others: list[int]
 ) -> NDArray[Any]:
     """Set aside a row and a column of totals. That column moves from ``ads`` to ``others``."""
-    for row in () if table.name == "an array" else (-1, 0):
+    for row in () if table.is_array else (-1, 0):
         if len(clicks) > 1 and _is_total_row(table, row, clicks, ads, others):
             table.set_aside(table.only(row), "total row")
             clicks = clicks[1:] if row == 0 else clicks[:-1]
@@ -180,7 +180,7 @@ def _is_total_row(
 def _has_arms_as_rows(table: Table) -> bool:
     """Whether the rows are the ads, judging by the names. A doubtful shape raises an error."""
     first, *rest = table.columns
-    if len(rest) < 2 or table.name == "an array":
+    if len(rest) < 2 or table.is_array:
         return False
     across = [table.heading(column) for column in rest[:20]] if table.header else []
     down = table.sample(first)[:20] if table.holds_text(first) else []

@@ -56,7 +56,7 @@ def find(table: Table, option: str, given: object, *usual: names.Usual) -> int |
 
 
 def listed(table: Table) -> str:
-    sheets = f", and the sheets are {quoted(table.sheets)}" * (len(table.sheets) > 1)
+    sheets = f", and the sheets are {quoted(table.sheets)}" if len(table.sheets) > 1 else ""
     return f"The columns are {quoted(map(table.heading, table.columns), 60)}{sheets}"
 
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from bandit_envs.data.grouping.arms import in_order
 from bandit_envs.data.tables import cells
 from bandit_envs.data.tables.limits import MAX_CELLS
-from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table, count
+from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table
+from bandit_envs.text import count
 
 #: The most classes, and the most values of a text feature.
 MAX_CATEGORIES = 1000

@@ -12,7 +12,8 @@ from bandit_envs.data.features import categories_of, features_of, gaps_in
 from bandit_envs.data.options import LABELLED_OPTIONS, ReadOptions
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.sources import Source, load
-from bandit_envs.data.tables.table import Mask, Table, count
+from bandit_envs.data.tables.table import Mask, Table
+from bandit_envs.text import count
 
 _GAPS = cells.NOT_A_NUMBER - {"none", "-"}
 

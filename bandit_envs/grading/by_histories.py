@@ -48,9 +48,9 @@ class HistoryJudge:
                 f"The reference of {task.rules.name!r} keeps data on its class or in its module."
             ) from None
         if not own.passed:
-            hint = ' If it chooses at random, set kind = "distribution".' * (
-                task.rules.kind == "choices"
-            )
+            hint = ""
+            if task.rules.kind == "choices":
+                hint = ' If it chooses at random, set kind = "distribution".'
             raise ValueError(
                 f"The reference of {task.rules.name!r} fails its own task.{hint}\n{own.feedback}"
             )

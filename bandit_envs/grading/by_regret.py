@@ -123,9 +123,8 @@ def judge(task: Task, own: AgentResults, reference: AgentResults | None) -> Task
             feedback += f" The points fall from that limit to none at {nothing_at:.5g}."
         if reference and _tried_every_arm(own) < _tried_every_arm(reference) / 2:
             feedback += " In most runs some arm was never tried: does it explore?"
-    return TaskGrade(
-        rules, credit, feedback, regret=regret, cause="missed the limit" * (not passes)
-    )
+    cause = "" if passes else "missed the limit"
+    return TaskGrade(rules, credit, feedback, regret=regret, cause=cause)
 
 
 def _tried_every_arm(results: AgentResults) -> float:

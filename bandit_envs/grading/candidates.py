@@ -116,7 +116,9 @@ class Work:
 
     def lack_of(self, rules: Rules) -> str:
         """The feedback where there is no candidate."""
-        shown = ", ".join(self._names[:10]) + ", ..." * (len(self._names) > 10)
+        shown = ", ".join(self._names[:10])
+        if len(self._names) > 10:
+            shown += ", ..."
         lack = (
             f"No .py file or notebook defines {rules.class_name}. Handed in: {shown or 'no file'}."
         )

@@ -84,7 +84,7 @@ class Gradebook:
         self._names[row - 1] = name
         points = [*(task.points for task in grade.tasks), grade.points, self._assignment.points]
         mark = "," if self.sheet.separator == ";" else "."  # as the spreadsheet that saved it
-        texts = [*map(for_spreadsheet, name), "late" * grade.late]
+        texts = [*map(for_spreadsheet, name), "late" if grade.late else ""]
         texts += [f"{value:g}".replace(".", mark) for value in points]
         for column, text in zip(self._columns, texts, strict=True):
             self.sheet.set(row, column, text)

@@ -6,6 +6,7 @@ import numpy as np
 
 from bandit_envs.grading import bets
 from bandit_envs.grading.playing import Histories
+from bandit_envs.text import count
 
 _MOST_STEPS = 12  # of a history, that get a line each
 _MOST_ARMS = 20  # that get a line each
@@ -92,18 +93,16 @@ def history_in_words(
     arms, rewards = histories.arms[:step, run], histories.rewards[:step, run]
     observations = histories.observations[: step + 1, run].reshape(step + 1, -1)
     has_context = _has_context(histories)
-    opening = (
-        f"The shortest history found on which they differ has {step:,} step{'s' * (step != 1)}"
-    )
+    opening = f"The shortest history found on which they differ has {count(step, 'step')}"
     if step > _MOST_STEPS and not has_context and num_arms <= _MOST_ARMS:
         pulls, sums = _counts(histories, step, run, num_arms, window)
         lines = [f"{opening}. In {f'its last {window:,}' if window and window < step else 'all'}:"]
         for arm, (n, total) in enumerate(zip(pulls, sums, strict=True)):
-            lines.append(f"  arm {arm}: {n:,} pull{'s' * bool(n != 1)}, which paid {total:.6g}")
+            lines.append(f"  arm {arm}: {count(n, 'pull')}, which paid {total:.6g}")
     else:
-        lines = [f"{opening}{', which end with' * (step > _MOST_STEPS)}:"]
+        lines = [f"{opening}, which end with:" if step > _MOST_STEPS else f"{opening}:"]
         for time in range(step)[-_MOST_STEPS:]:
-            seen = f"on {_numbers(observations[time])}, " * has_context
+            seen = f"on {_numbers(observations[time])}, " if has_context else ""
             lines.append(f"  step {time + 1}: {seen}arm {arms[time]} paid {rewards[time]:.4g}")
     if has_context:
         lines.append(f"Now the observation is {_numbers(observations[step])}.")
@@ -130,4 +129,5 @@ def _listed(arms: Iterable[int]) -> str:
 
 
 def _numbers(values: np.ndarray) -> str:
-    return f"[{', '.join(f'{value:.3g}' for value in values[:12])}{', ...' * (len(values) > 12)}]"
+    shown = ", ".join(f"{value:.3g}" for value in values[:12])
+    return f"[{shown}, ...]" if len(values) > 12 else f"[{shown}]"

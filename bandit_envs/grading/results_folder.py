@@ -53,7 +53,7 @@ class ResultsFolder:
         for each in students:
             for row in self._book.rows_of(each)[:1]:
                 if (other := taken.setdefault(row, each)) is not each:
-                    name = other.student + f" ({other.id})" * bool(other.id)
+                    name = f"{other.student} ({other.id})" if other.id else other.student
                     raise ValueError(f"There are two submissions of {name}. Pass only one of them.")
 
     def add(self, grade: Grade) -> float | None:

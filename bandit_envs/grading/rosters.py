@@ -82,7 +82,7 @@ class Roster:
                         student.name
                     )
         for entry in entries_of[None]:
-            name = entry.student + f" ({entry.id})" * (entry.id not in entry.student)
+            name = entry.student if entry.id in entry.student else f"{entry.student} ({entry.id})"
             notes[f"Not on the roster, so not in {UPLOAD}"].append(name)
         heading = self.sheet.get(0, self.column)
         return [

@@ -9,7 +9,7 @@ task's slack. A choice is correct if any shadow would make it.
 import numpy as np
 
 from bandit_agents.forms import is_jax_agent
-from bandit_agents.running.following import Follower
+from bandit_agents.running.on_logs import AgentOnLogs, Log
 from bandit_envs.grading.assignment import Task
 from bandit_envs.grading.playing import Histories, reference_of, replay, seeds_for
 from bandit_envs.simulation.engine.jax_envs import spec_of
@@ -21,10 +21,10 @@ _PYTHON_COPIES = {"choices": 1, "distribution": 12}
 
 class Shadows:
     def __init__(self, task: Task) -> None:
-        self._task, self._follower = task, None
+        self._task, self._jax_agent = task, None
         if is_jax_agent(task.reference):
             name = str(task.rules.reference)
-            self._follower = Follower.of(task.reference, name, spec_of(task.problem))
+            self._jax_agent = AgentOnLogs.of(task.reference, name, spec_of(task.problem))
         self._arms = task.problem.num_arms
         #: For each shadow, the arm that it sees as arm 0. The first one favours none.
         self._first = np.array([0, *range(self._arms)])
@@ -52,11 +52,16 @@ class Shadows:
     def _follow(self, seen: Histories, seed: int) -> np.ndarray:
         """Two samples of the arms' shares at each step, as [steps, runs, 2, arms]."""
         task, (steps, runs) = self._task, seen.arms.shape
-        copies = (_JAX_COPIES if self._follower else _PYTHON_COPIES)[task.rules.kind]
+        copies = (_JAX_COPIES if self._jax_agent else _PYTHON_COPIES)[task.rules.kind]
         seeds = seeds_for(task, seed, "copies", runs * 2 * copies)
-        if self._follower:
+        if self._jax_agent:
             by_run = np.array(seeds, np.uint64).reshape(runs, -1)
-            choices = self._follower.choices(by_run, seen.observations, seen.arms, seen.rewards)
+            columns = (each.swapaxes(0, 1) for each in (seen.observations, seen.arms, seen.rewards))
+            of_runs = [
+                self._jax_agent.choices(own, Log(*log), np.arange(steps), learns_every_row=True)
+                for own, *log in zip(by_run, *columns, strict=True)
+            ]
+            choices = np.stack(of_runs, axis=1)
         else:
             player = next(reference_of(task).start(seeds, together=True))
             choices = replay(player, seen.of_runs(np.arange(runs).repeat(2 * copies)))

@@ -55,7 +55,7 @@ def templates(*packages: str) -> jinja2.Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["cell"] = lambda text: (
-        text[:_LONGEST_CELL] + "…" * (len(text) > _LONGEST_CELL)
+        f"{text[:_LONGEST_CELL]}…" if len(text) > _LONGEST_CELL else text
     )
     return environment
 

@@ -62,7 +62,7 @@ class Comparison:
                     f"the estimates leave out {alone:,} {unit}s of a variant that ran alone"
                 )
         elif rows.impressions is not None and rows.num_arms < len(rows.arms):
-            notes += ["summed the rows of each arm"] * (not test.options.cumulative)
+            notes += [] if test.options.cumulative else ["summed the rows of each arm"]
         return cls(rows, strata, unit, assigned, notes)
 
 

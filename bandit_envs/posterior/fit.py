@@ -48,11 +48,11 @@ def require_fit(log: Grouped, rows: Rows, splits: Splits) -> None:
         f"{len(rows.arms):,}. Each row must hold the probability with which its own variant was "
         "chosen. If the column had no part in that choice, pass propensity=False"
     )
+    offers = [_ignoring(log, rows, splits)]
     if may_lack_an_arm:
         text += ". If you deleted the rows of a variant, name the column with propensity="
-    raise log.table.ask(
-        text, [_ignoring(log, rows, splits), *[{"propensity": name}] * may_lack_an_arm]
-    )
+        offers.append({"propensity": name})
+    raise log.table.ask(text, offers)
 
 
 def _picks_arms(log: Grouped) -> bool:

@@ -319,6 +319,11 @@ def without(values: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name not in names}
 
 
+def sigmoid(xp: Any, logits: Array) -> Array:
+    """The logistic function, in NumPy or ``jax.numpy``. The limit prevents an overflow."""
+    return 1 / (1 + xp.exp(-xp.maximum(logits, -80)))
+
+
 def read_only(array: np.ndarray) -> np.ndarray:
     """Return a read-only view, so that ``state *= 0.9`` cannot change a field for later runs."""
     view = array.view()

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from bandit_envs.problems import options
-from bandit_envs.problems.base import Array, Backend, Problem, State
+from bandit_envs.problems.base import Array, Backend, Problem, State, sigmoid
 
 _LARGEST_DRAW = 10.0  # a normal draw lies beyond this once in 10²³ times
 
@@ -92,7 +92,7 @@ class Linear(Problem):
         if features is None:
             features = backend.normal(self.obs_shape).astype(np.float32)
         scores = self.intercept + backend.dot(features, weights)
-        means = 1 / (1 + backend.xp.exp(-scores.clip(-80))) if self.clicks else scores
+        means = sigmoid(backend.xp, scores) if self.clicks else scores
         return weights, features, means
 
     def observation(self, state: State) -> Array:

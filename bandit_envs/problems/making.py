@@ -31,7 +31,7 @@ def make_problem(source: Any, /, **options: Any) -> Problem:
     known = option_names(found)
     for option in options:
         if option not in known and "**" not in known:
-            hint = " To set the options of create(), pass the class." * (found is not cls)
+            hint = "" if found is cls else " To set the options of create(), pass the class."
             raise ValueError(
                 unknown(f"{name} option", option, known) + hint * hasattr(cls, "create")
             )

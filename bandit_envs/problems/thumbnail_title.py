@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from bandit_envs.problems import options
-from bandit_envs.problems.base import Array, Backend, Problem, State, without
+from bandit_envs.problems.base import Array, Backend, Problem, State, sigmoid, without
 
 FACTORS = {"thumbnail": 6, "title": 5}
 
@@ -99,7 +99,7 @@ class ThumbnailTitle(Problem):
         effects = self.effects * backend.normal((sum(self.levels),))
         interactions = self.interaction * backend.normal((self.num_arms,))
         logits = self.usual_logit + backend.dot(self.features, effects) + interactions
-        return 1 / (1 + backend.xp.exp(-logits))
+        return sigmoid(backend.xp, logits)
 
     def observation(self, state: State) -> Array:
         return self.features
@@ -118,7 +118,7 @@ class ThumbnailTitle(Problem):
 
     def gymnax_params(self) -> dict[str, Any]:
         as_given = {
-            "usual_rate": np.asarray(1 / (1 + np.exp(-self.usual_logit))),
+            "usual_rate": np.asarray(sigmoid(np, self.usual_logit)),
             "effect": self.effects[np.cumsum(self.levels) - 1],
         }
         return without(super().gymnax_params(), "usual_logit", "effects") | as_given

@@ -81,7 +81,7 @@ def compare(
         raise ValueError(unknown("goal", goal, _GOALS))
     if asks_for_arm := goal == "best_arm":
         _require_a_best_arm(environment)
-    named = named_agents(default_agents(spec, problem, goal) if agents is None else agents)
+    named = named_agents(default_agents(environment, goal) if agents is None else agents)
     steps = _checkpoints(checkpoints, spec.horizon, len(named), runs, spec.num_arms)
 
     tallies, visitors, compiled, on_host = {}, {}, [], []
@@ -122,7 +122,7 @@ def compare(
     description = description.with_run(batch, settings_lines(named, runs=runs, seed=seed))
     is_known = description.adversarial or (problem and problem.fixed_means is not None)
     if not is_known and any(map(_repeats_itself, results.values())):
-        description = dataclasses.replace(description, one_order=True)
+        description = dataclasses.replace(description, same_visitors=True)
     return Results(results, description)
 
 

@@ -20,7 +20,7 @@ class Description:
     bernoulli_rates: tuple[float, ...] | None = None  # if every pull is an independent click
     rewards_are_wrapped: bool = False  # if so, regret is that of the env inside the wrappers
     batch: int = 1  # the steps between the agents' reports of rewards
-    one_order: bool = False  # whether all runs meet the same visitors, and so are one sample
+    same_visitors: bool = False  # whether every run meets them in one order, so all are one sample
     pulls_matter: bool = False  # whether a pull changes later steps, as when an ad wears out
     adversarial: bool = False  # whether regret is against the best single arm of a fixed table
     goal: str = "reward"  # or "best_arm"
@@ -29,11 +29,14 @@ class Description:
     @property
     def regret_misleads(self) -> bool:
         """Whether the agent with the least regret need not be the one that earns most."""
-        return self.rewards_are_wrapped or self.one_order or self.pulls_matter
+        return self.rewards_are_wrapped or self.same_visitors or self.pulls_matter
 
     def with_run(self, batch: int, settings: Iterable[str]) -> "Description":
         """The description of an experiment on this environment."""
         lines = [f"environment: {self.name}", *self.settings, f"horizon: {self.horizon}"]
-        lines += [f"goal: {self.goal}"] * (self.goal != "reward")
-        lines += [*[f"batch: {batch}"] * (batch > 1), *settings]
+        if self.goal != "reward":
+            lines.append(f"goal: {self.goal}")
+        if batch > 1:
+            lines.append(f"batch: {batch}")
+        lines += settings
         return replace(self, batch=batch, settings=tuple(dict.fromkeys(lines)))

@@ -12,7 +12,7 @@ import gymnasium as gym
 
 from bandit_agents.protocol import Spec
 from bandit_agents.running import spaces
-from bandit_agents.running.gym_envs import FreshEnv, copy_of
+from bandit_agents.running.gym_envs import FreshEnv, copier_of
 from bandit_agents.running.step import JaxEnv
 from bandit_envs.gymnasium_env import BanditEnv
 from bandit_envs.look.settings import option_lines
@@ -72,11 +72,7 @@ def _environment_of(env: Any, options: dict[str, Any], horizon: int | None) -> E
         env, params = env if isinstance(env, tuple) else (env, env.default_params)
         return _from_gymnax(env, params, options, horizon)
     if isinstance(env, gym.Env):
-        if options:
-            raise ValueError(
-                "env_kwargs go with an id or a function, but this env is already made."
-            )
-        return _from_gymnasium(env, functools.partial(copy_of, env), horizon)
+        return _from_gymnasium(env, copier_of(env, options), horizon)
     if callable(env):
         return _from_factory(functools.partial(env, **options), horizon)
     raise ValueError(
@@ -176,7 +172,7 @@ def _from_factory(make: Callable[[], Any], horizon: int | None) -> Environment:
         return environment_of(env, {}, horizon)
     another = make()
     if another.unwrapped is env.unwrapped:  # runs side by side would step one and the same env
-        return _from_gymnasium(env, functools.partial(copy_of, env), horizon)
+        return _from_gymnasium(env, copier_of(env, {}), horizon)
     with env, another:
         first, second = _problem_inside(env), _problem_inside(another)
         are_problems = isinstance(first, Problem) and isinstance(second, Problem)

@@ -8,8 +8,7 @@ import bandit_agents as agents
 from bandit_agents.naming import label, unused_name
 from bandit_agents.protocol import describes_arms
 from bandit_agents.running.players import as_agent
-from bandit_envs.problems import Problem
-from bandit_envs.simulation.traits import pulls_matter
+from bandit_envs.simulation.environments import Environment
 
 _MOST_FEATURES = 100  # for the linear agents, whose work grows with their square
 _FOR_SPECIAL_PROBLEMS = (
@@ -22,10 +21,9 @@ _FOR_SPECIAL_PROBLEMS = (
 )
 
 
-def default_agents(
-    spec: agents.Spec, problem: Problem | None, goal: str = "reward"
-) -> list[agents.Agent]:
+def default_agents(environment: Environment, goal: str = "reward") -> list[agents.Agent]:
     """The agents that suit the problem, and then some standard ones to compare them with."""
+    spec, problem = environment.spec, environment.problem
     clicks, thompson = spec.has_unit_range, _thompson(spec)
     if goal == "best_arm":
         top_two = [agents.TopTwoThompson()] if clicks else []
@@ -38,7 +36,7 @@ def default_agents(
         return [*with_features, agents.EpsilonGreedy(), thompson]
     if describes_arms(spec.obs_shape, spec.num_arms) and spec.obs_shape[1] <= _MOST_FEATURES:
         return [*with_features, agents.Gittins() if clicks else agents.UCB1(), thompson]
-    wears_out = problem and pulls_matter(problem)
+    wears_out = problem and environment.description.pulls_matter
     if wears_out or (problem and problem.changing):
         return [
             *([agents.AdaptiveGittins()] if clicks else []),
@@ -62,14 +60,14 @@ def default_agents(
     ]
 
 
-def agents_to_watch(spec: agents.Spec, problem: Problem | None) -> list[agents.Agent]:
+def agents_to_watch(environment: Environment) -> list[agents.Agent]:
     """Three of `default_agents`, with different kinds of belief."""
-    lineup = default_agents(spec, problem)
-    if problem and problem.adversarial:
+    lineup = default_agents(environment)
+    if environment.problem and environment.problem.adversarial:
         return lineup[:3]
     special: list[agents.Agent] = [x for x in lineup if isinstance(x, _FOR_SPECIAL_PROBLEMS)]
     candidates = [*special, agents.EpsilonGreedy(), agents.UCB1()]
-    return [*candidates[:2], _thompson(spec)]
+    return [*candidates[:2], _thompson(environment.spec)]
 
 
 def _thompson(spec: agents.Spec) -> agents.Agent:
@@ -93,6 +91,6 @@ def settings_lines(named: Mapping[str, Any], **settings: int) -> list[str]:
     labels = {name: label(agent) for name, agent in named.items()}
     how = ", ".join(f"{key}: {value}" for key, value in settings.items())
     return [
-        f"agent: {name}" + f" = {text}" * (text != name) + f" ({how})"
+        f"agent: {name} ({how})" if text == name else f"agent: {name} = {text} ({how})"
         for name, text in labels.items()
     ]

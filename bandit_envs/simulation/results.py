@@ -13,7 +13,7 @@ from bandit_envs.look import notebooks
 from bandit_envs.look.files import write_page
 from bandit_envs.simulation.description import FAILED_TRIAL, Description
 from bandit_envs.simulation.engine.tally import AgentResults
-from bandit_envs.text import one_line, unknown
+from bandit_envs.text import count, one_line, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMAT = Format("bandit-envs results", version=3, writer="results.save()")
+#: The fields of a `Description` that have another name in the file.
+_IN_FILES = {"same_visitors": "one_order"}
 #: The arrays of an agent. The file has the second group only if the env reports regret, and the
 #: third only if the goal is the best arm. Version 1 had no such goal. Version 3 added the last
 #: group, for a shuffled click table, and the env's ``report``.
@@ -95,7 +97,7 @@ class Results(Mapping[str, AgentResults]):
         for name, agent in others.items():
             if name not in agents or not _same_runs(agents[name], agent):
                 agents[unused_name(name, agents)] = agent
-        env = others.env if others.env.one_order else self.env
+        env = others.env if others.env.same_visitors else self.env
         settings = tuple(dict.fromkeys([*self.env.settings, *others.env.settings]))
         return Results(agents, dataclasses.replace(env, settings=settings))
 
@@ -108,24 +110,26 @@ class Results(Mapping[str, AgentResults]):
     def title(self) -> str:
         origin = f" on {self.env.origin}" if self.env.origin else ""
         fewest = min(len(agent.pulls) for agent in self.values())
-        runs = (
-            f"{fewest:,} to " * (fewest < self.runs) + f"{self.runs:,} run{'s' * (self.runs > 1)}"
-        )
-        steps = f"{self.env.horizon:,} step{'s' * (self.env.horizon > 1)}"
-        batches = f", in batches of {self.env.batch:,}" * (self.env.batch > 1)
-        notes = " (regret is that of the unwrapped env)" * (
-            self.has_regret and self.env.rewards_are_wrapped
-        )
-        notes += " (pulls change later steps, so ranked by reward)" * self.env.pulls_matter
-        notes += " (one order of visitors, so no verdict)" * self.env.one_order
-        return one_line(f"{self.env.name}{origin}: {runs} of {steps}{batches}{notes}")
+        runs = count(self.runs, "run")
+        if fewest < self.runs:
+            runs = f"{fewest:,} to {runs}"
+        title = f"{self.env.name}{origin}: {runs} of {count(self.env.horizon, 'step')}"
+        if self.env.batch > 1:
+            title += f", in batches of {self.env.batch:,}"
+        if self.has_regret and self.env.rewards_are_wrapped:
+            title += " (regret is that of the unwrapped env)"
+        if self.env.pulls_matter:
+            title += " (pulls change later steps, so ranked by reward)"
+        if self.env.same_visitors:
+            title += " (one order of visitors, so no verdict)"
+        return one_line(title)
 
     @property
     def verdict(self) -> str:
         """One sentence that says which agent did best, and whether that may be chance."""
         from bandit_envs.simulation.reports.summary import summary_rows, verdict_sentence
 
-        return verdict_sentence(self, summary_rows(self, self.ranked_by, self.env.one_order))
+        return verdict_sentence(self, summary_rows(self, self.ranked_by, self.env.same_visitors))
 
     def summary(self) -> "pd.DataFrame":
         """A table with a row for each agent: its final regret, with a 95% interval.
@@ -139,7 +143,7 @@ class Results(Mapping[str, AgentResults]):
         """
         from bandit_envs.simulation.reports.summary import summary_rows, summary_table
 
-        return summary_table(summary_rows(self, self.ranked_by, self.env.one_order))
+        return summary_table(summary_rows(self, self.ranked_by, self.env.same_visitors))
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each agent, run and checkpoint, as seaborn and ``groupby`` take it."""
@@ -193,7 +197,7 @@ class Results(Mapping[str, AgentResults]):
                 in ``.npz``.
         """
         header = {
-            "env": dataclasses.asdict(self.env),
+            "env": {_IN_FILES.get(k, k): v for k, v in dataclasses.asdict(self.env).items()},
             "agents": [{"name": name, "visitors": each.visitors} for name, each in self.items()],
         }
         arrays = {
@@ -222,8 +226,9 @@ def load(path: str | os.PathLike[str]) -> Results:
             fields += _WITH_FILE_ORDER if f"{number}_in_file_order" in arrays else ()
             own = {field: arrays[f"{number}_{field}"] for field in fields}
             agents[agent["name"]] = AgentResults(visitors=agent["visitors"], **own)
+        field_of = {saved_as: field for field, saved_as in _IN_FILES.items()}
         env: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value
+            field_of.get(name, name): tuple(value) if isinstance(value, list) else value
             for name, value in header["env"].items()
         }
         return Results(agents, Description(**env))

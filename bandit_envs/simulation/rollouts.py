@@ -82,16 +82,16 @@ class _ComputedOnce(Checked):
 
 
 def _play(agent: Agent, env: Any, params: Any, key: Array, horizon: int | None) -> Trajectory:
-    words = jax.random.bits(key, (2, 2), jnp.uint32)
+    key_data = jax.random.bits(key, (2, 2), jnp.uint32)
     if horizon is None:
-        horizon, words = _episode_length(env, params, words)
+        horizon, key_data = _episode_length(env, params, key_data)
     env = GymnaxEnv(env, params, whole_number("horizon", horizon))
     checked = _ComputedOnce(agent, type(agent).__name__)
 
     def one_step(run: Run, time: Array) -> tuple[Run, Outcome]:
-        return step(checked, env, keys_at(Keys(*words), time + 1), time, run)
+        return step(checked, env, keys_at(Keys(*key_data), time + 1), time, run)
 
-    first = start(checked, env, keys_at(Keys(*words), 0))
+    first = start(checked, env, keys_at(Keys(*key_data), 0))
     times = jnp.arange(env.spec.horizon, dtype=jnp.int32)
     last, (seen, arms, rewards, regret) = jax.lax.scan(with_fast_hashes(one_step), first, times)
     if env.spec.reward_range is None and needs_unit_rewards(agent):
@@ -100,15 +100,15 @@ def _play(agent: Agent, env: Any, params: Any, key: Array, horizon: int | None) 
     return Trajectory(seen, arms, rewards, regret, last.agent)
 
 
-def _episode_length(env: Any, params: Any, words: Array) -> tuple[int, Array]:
-    """Return the episode's length as a Python integer, which a scan needs, and ``words``.
+def _episode_length(env: Any, params: Any, key_data: Array) -> tuple[int, Array]:
+    """Return the episode's length as a Python integer, which a scan needs, and ``key_data``.
 
     gymnax's own envs trace their length. The env's default is then used, and checked at run time.
-    That check is attached to ``words``, so that the compiler does not remove it.
+    That check is attached to ``key_data``, so that the compiler does not remove it.
     """
     length = params.max_steps_in_episode
     if not isinstance(length, jax.core.Tracer):
-        return int(length), words
+        return int(length), key_data
     default = int(env.default_params.max_steps_in_episode)
     message = "max_steps_in_episode is traced and is not the env's default: pass horizon= too."
-    return default, eqx.error_if(words, length != default, message)
+    return default, eqx.error_if(key_data, length != default, message)

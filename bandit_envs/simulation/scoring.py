@@ -1,11 +1,10 @@
 """`score`: where an agent is strong, and where it is weak."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from bandit_agents.errors import AgentError
 from bandit_agents.forms import is_jax_agent
@@ -18,6 +17,7 @@ from bandit_envs.simulation.comparing import compare
 from bandit_envs.simulation.engine.progress import Tracker
 from bandit_envs.simulation.engine.tally import AgentResults
 from bandit_envs.simulation.lineup import named_agents
+from bandit_envs.simulation.reports.scorecard import Row, verdict
 from bandit_envs.simulation.statistics import SIGNIFICANCE, mean_and_interval, p_value
 from bandit_envs.text import one_line
 
@@ -27,24 +27,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _JAX_RUNS, _PYTHON_RUNS = 128, 64
-
-
-class Row(NamedTuple):
-    """One agent in one condition. `Scorecard.summary` explains the fields."""
-
-    condition: str
-    agent: str
-    regret: float = math.nan
-    regret_low: float = math.nan
-    regret_high: float = math.nan
-    ratio: float = math.nan
-    vs_standard: str = ""
-    standard: str = ""
-    standard_regret: float = math.nan
-    our_best: str = ""
-    our_best_regret: float = math.nan
-    runs: int = 0
-    reason: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,8 +44,6 @@ class Scorecard:
     @property
     def verdict(self) -> str:
         """A sentence or two for each agent, on where it is strong and where it is weak."""
-        from bandit_envs.simulation.reports.scorecard import verdict
-
         return verdict(self.rows)
 
     def summary(self) -> "pd.DataFrame":

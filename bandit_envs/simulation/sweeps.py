@@ -85,9 +85,9 @@ class Sweep:
         """
         from bandit_envs.simulation.reports.sweep_plot import plot_sweep
 
-        one_order = any(each.env.one_order for each in self.comparisons)
+        same_visitors = any(each.env.same_visitors for each in self.comparisons)
         kind = kind or ("simple_regret" if self.comparisons[0].env.goal == "best_arm" else "reward")
-        return plot_sweep(self.name, self.title, self.points, self.results, one_order, kind, ax)
+        return plot_sweep(self.name, self.title, self.points, self.results, same_visitors, kind, ax)
 
 
 def sweep(env: Any, agent: Any, grid: Mapping[str, Iterable[Any]], **settings: Any) -> Sweep:

@@ -17,13 +17,13 @@ def traits_of(problem: Any) -> dict[str, Any]:
     if not isinstance(problem, Problem):
         return {}
     return {
-        "one_order": has_one_order(problem),
+        "same_visitors": repeats_its_visitors(problem),
         "pulls_matter": pulls_matter(problem),
         "adversarial": problem.adversarial,
     }
 
 
-def has_one_order(problem: Problem) -> bool:
+def repeats_its_visitors(problem: Problem) -> bool:
     """Whether every run replays the same visitors in the same order.
 
     That is so if the rewards differ from the means, although the problem draws nothing at random.

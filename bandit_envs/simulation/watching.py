@@ -52,7 +52,7 @@ def watch(
     batch = whole_number("batch", batch, most=LARGEST_BATCH)
     environment = environment_of(env, dict(env_kwargs or {}), horizon)
     spec = environment.spec
-    named = named_agents(agents_to_watch(spec, environment.problem) if agents is None else agents)
+    named = named_agents(agents_to_watch(environment) if agents is None else agents)
     if len(named) > _MOST_AGENTS:
         raise ValueError(f"watch shows at most {_MOST_AGENTS} agents, and there are {len(named)}.")
     recorder = Recorder(environment.new_host_env, spec, seed, batch)

@@ -10,7 +10,7 @@ import pytest
 import bandit_agents as agents
 from bandit_agents import AGENTS, AgentError, Batched, Stepper
 from bandit_agents.peers import adapt
-from bandit_agents.running.log_order import learning_order
+from bandit_agents.running.stepper.log_order import learning_order
 from bandit_envs.experiments import compare
 
 ADS_MEANS = [0.1703, 0.1295, 0.0728, 0.1196, 0.2695, 0.0126, 0.1112, 0.2091, 0.0952, 0.0489]

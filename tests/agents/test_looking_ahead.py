@@ -9,15 +9,15 @@ import pytest
 
 import bandit_envs  # noqa: F401
 from bandit_agents import AGENTS, UCB1, EpsilonGreedy, Random, Stepper
-from bandit_agents.running.seeds import key_words, run_seeds
+from bandit_agents.running.seeds import key_data_of, run_seeds
 from bandit_agents.running.step import step_key
 
 
 class Plain:
     def __init__(self, agent, spec, seed):
-        self.words, self.acts = key_words(run_seeds(seed, "agent", range(1))[0]), 0
-        self.state = agent.init(step_key(self.words, 0), spec)
-        self._act = jax.jit(lambda act, *seen: agent.act(step_key(self.words, act), *seen))
+        self.key_data, self.acts = key_data_of(run_seeds(seed, "agent", range(1))[0]), 0
+        self.state = agent.init(step_key(self.key_data, 0), spec)
+        self._act = jax.jit(lambda act, *seen: agent.act(step_key(self.key_data, act), *seen))
         self._update = jax.jit(lambda *step: agent.update(*step))
 
     def act(self, obs):

@@ -14,8 +14,8 @@ from gymnasium import spaces
 
 import bandit_agents as agents
 from bandit_agents import AGENTS, Stepper
-from bandit_agents.running.stepper_files.contents import state_arrays
-from bandit_agents.running.stepper_files.names import names_of
+from bandit_agents.running.stepper.files.contents import state_arrays
+from bandit_agents.running.stepper.files.names import names_of
 
 SAMPLES = Path(__file__).parent
 

@@ -18,7 +18,7 @@ from bandit_envs.gymnasium_env import BanditEnv, BanditVectorEnv
 from bandit_envs.problems import PROBLEMS, Problem, make_problem
 from bandit_envs.problems.gaussian import Gaussian
 from bandit_envs.problems.thumbnail import Thumbnail
-from bandit_envs.simulation.traits import has_one_order
+from bandit_envs.simulation.traits import repeats_its_visitors
 
 SOURCE = """
 from dataclasses import dataclass
@@ -234,4 +234,4 @@ def test_a_fault_in_the_reward_is_not_taken_for_a_random_draw():
             return self.tabel[time, arm]
 
     with pytest.raises(AttributeError, match="tabel"):
-        has_one_order(make_problem(Misspelt))
+        repeats_its_visitors(make_problem(Misspelt))

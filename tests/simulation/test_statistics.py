@@ -16,7 +16,7 @@ def rows_of(totals, paired):
         str(number): AgentResults(unused, unused, total, unused, "" if paired else str(number))
         for number, total in enumerate(totals)
     }
-    return list(summary_rows(agents, "reward", one_order=False).values())
+    return list(summary_rows(agents, "reward", same_visitors=False).values())
 
 
 @pytest.mark.parametrize(("paired", "test"), [(True, stats.ttest_rel), (False, stats.ttest_ind)])

@@ -19,7 +19,7 @@ from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 
 from bandit_agents._fast.entries import MANY_ARMS
 from bandit_agents._fast.hints import stop_recomputation
-from bandit_agents._fast.keys import HASHING, KeyWords, indices, is_known_key, with_fast_hash
+from bandit_agents._fast.keys import HASHING, UnpackedKeys, indices, is_known_key, with_fast_hash
 
 _ELEMENTWISE = frozenset(
     """abs add and clamp convert_element_type div eq erf_inv exp expm1 floor ge gt integer_pow
@@ -31,11 +31,11 @@ _CALLS = {"jit": "jaxpr", "custom_jvp_call": "call_jaxpr"}  # and where each kee
 
 
 class Value(NamedTuple):
-    array: Any  # an array, or KeyWords
+    array: Any  # an array, or UnpackedKeys
     varies: bool  # whether it has the runs as an extra, last axis
 
     def for_each(self, runs: int) -> Array:
-        if isinstance(self.array, KeyWords):
+        if isinstance(self.array, UnpackedKeys):
             return self.array.packed()
         if self.varies:
             return self.array
@@ -110,7 +110,7 @@ def _apply(equation: JaxprEqn, inputs: list[Value], runs: int) -> list[Value]:
         return [Value(result, True) for result in results]
     if primitive.name == "random_wrap" and varies and _makes_one_known_key(equation):
         first, second = map(stop_recomputation, arrays[0])
-        return [Value(KeyWords((first, second)), True)]
+        return [Value(UnpackedKeys((first, second)), True)]
     operation = partial(with_fast_hash, bind) if has_key and primitive.name in HASHING else bind
     if not varies:
         return [Value(result, False) for result in operation(*arrays)]
@@ -229,7 +229,7 @@ def _cond(branches: Sequence[ClosedJaxpr], inputs: list[Value], runs: int) -> li
 def _on_key(equation: JaxprEqn, inputs: list[Value], bind: Callable[..., list[Any]]) -> list[Any]:
     """Apply an operation to unpacked keys. Return an empty list if it needs them packed."""
     name, params, key = equation.primitive.name, equation.params, inputs[0].array
-    if not isinstance(key, KeyWords):
+    if not isinstance(key, UnpackedKeys):
         return []
     if key.children is not None and key.children.ndim:
         is_selection = name in ("slice", "squeeze", "unstack")

@@ -25,13 +25,13 @@ _BOOST = 2**31  # the counter of the draws for shapes below 1, which no retry re
 def sample_beta(key: Key, a: Array, b: Array) -> Array:
     """One draw from Beta(a[i], b[i]) for each i; NaN where a shape is not positive and finite."""
     a, b = jnp.broadcast_arrays(jnp.asarray(a, jnp.float32), jnp.asarray(b, jnp.float32))
-    words = stop_recomputation(jax.random.bits(key, (2,), jnp.uint32))
-    return _sample(words, a.ravel(), b.ravel()).reshape(a.shape)
+    key_data = stop_recomputation(jax.random.bits(key, (2,), jnp.uint32))
+    return _sample(key_data, a.ravel(), b.ravel()).reshape(a.shape)
 
 
 @runs_last
-def _sample(words: Array, a: Array, b: Array) -> Array:
-    """Draw from Beta(a, b). ``words`` is [2, runs], and ``a`` and ``b`` are [arms, runs].
+def _sample(key_data: Array, a: Array, b: Array) -> Array:
+    """Draw from Beta(a, b). ``key_data`` is [2, runs], and ``a`` and ``b`` are [arms, runs].
 
     ``odds`` holds Y / X. Where no try has been accepted yet, it holds -1 minus the number of failed
     tries.
@@ -48,7 +48,7 @@ def _sample(words: Array, a: Array, b: Array) -> Array:
     def try_twice(carry: tuple[Array, Array]) -> tuple[Array, Array]:
         odds, places = carry
         arm, run = lax.div(places, jnp.int32(runs)), lax.rem(places, jnp.int32(runs))
-        gathered = [take(words[0], run), take(words[1], run), arm]
+        gathered = [take(key_data[0], run), take(key_data[1], run), arm]
         gathered += [take(each.ravel(), places) for each in (-1 - odds, a, b)]
         key0, key1, arm, failed, its_a, its_b = map(stop_recomputation, gathered)
         tries = failed.astype(jnp.int32) + jnp.arange(2, dtype=jnp.int32)[:, None]
@@ -59,11 +59,11 @@ def _sample(words: Array, a: Array, b: Array) -> Array:
 
     def boost(odds: Array) -> Array:
         """Gamma(a) is Gamma(a + 1) * U ** (1 / a), which serves for a below 1."""
-        u, v = map(open_unit, threefry(words[0], words[1], jnp.uint32(_BOOST), arms))
+        u, v = map(open_unit, threefry(key_data[0], key_data[1], jnp.uint32(_BOOST), arms))
         shift = jnp.where(b < 1, jnp.log(v) / b, 0) - jnp.where(a < 1, jnp.log(u) / a, 0)
         return jnp.where((a < 1) | (b < 1), odds * jnp.exp(shift), odds)
 
-    odds = _try(threefry(words[0], words[1], 0, arms), a, b, _is_surely_accepted).ravel()
+    odds = _try(threefry(key_data[0], key_data[1], 0, arms), a, b, _is_surely_accepted).ravel()
     start = odds, some_unsettled(odds)
     odds, _ = lax.while_loop(lambda carry: in_any_run(largest(carry[1]) >= 0), try_twice, start)
     is_small = stop_recomputation(largest(((a < 1) | (b < 1)).astype(jnp.float32)))

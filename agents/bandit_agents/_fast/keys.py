@@ -25,34 +25,34 @@ HASHING = frozenset({"random_bits", "random_split", "random_fold_in", "random_ga
 
 def is_known_key(value: Any) -> bool:
     """Whether this file computes the bits that JAX would for it."""
-    is_threefry = isinstance(value, KeyWords) or getattr(value, "dtype", None) == THREEFRY.dtype
+    is_threefry = isinstance(value, UnpackedKeys) or getattr(value, "dtype", None) == THREEFRY.dtype
     return is_threefry and jax.threefry_partitionable.value
 
 
-class KeyWords(NamedTuple):
+class UnpackedKeys(NamedTuple):
     """The keys of many runs, as two words that are never packed into one array.
 
     XLA does not vectorise a hash whose input was packed and sliced. A split is not hashed until
     a child is used, for the same reason: till then, ``children`` says which children these are.
     """
 
-    words: tuple[Any, Any]  # each [runs]
+    key_data: tuple[Any, Any]  # each [runs]
     children: Array | None = None
 
     def hashed(self) -> tuple[Any, Any]:
         if self.children is None:
-            return self.words
-        return _child(self.words, self.children[..., None])
+            return self.key_data
+        return _child(self.key_data, self.children[..., None])
 
-    def split(self, children: Array) -> "KeyWords":
-        return KeyWords(self.hashed(), children)
+    def split(self, children: Array) -> "UnpackedKeys":
+        return UnpackedKeys(self.hashed(), children)
 
     def bits(self, width: int, shape: tuple[int, ...]) -> Array:
         if self.children is None or math.prod(shape) > 1:
-            words = self.hashed()
+            key_data = self.hashed()
         else:  # for a single draw, both hashes make one loop
-            words = threefry(*self.words, 0, self.children)
-        return _bits(words, width, indices(shape)[..., None])
+            key_data = threefry(*self.key_data, 0, self.children)
+        return _bits(key_data, width, indices(shape)[..., None])
 
     def packed(self) -> Array:
         """As an array of keys, with the runs last."""

@@ -18,8 +18,10 @@ _COSINE = [(-1) ** k / math.factorial(2 * k) for k in range(7)]
 
 def sample_normal(key: Key, size: int) -> Array:
     """``size`` independent draws from N(0, 1)."""
-    words = stop_recomputation(jax.random.bits(key, (2,), jnp.uint32))
-    draws = stop_recomputation(normal_pair(*threefry(words[0], words[1], 0, jnp.arange(size)))[0])
+    key_data = stop_recomputation(jax.random.bits(key, (2,), jnp.uint32))
+    draws = stop_recomputation(
+        normal_pair(*threefry(key_data[0], key_data[1], 0, jnp.arange(size)))[0]
+    )
     # No draw is NaN. But reading them in two ways makes XLA store them, where it would otherwise
     # merge their code into the choice of an arm, which is then too long to be vectorised.
     return jnp.where(jnp.isnan(draws[:1]), 0, draws)

@@ -8,6 +8,8 @@ from typing import Any
 
 import jax
 
+from bandit_agents.traces import Trace
+
 
 def is_tested() -> bool:
     return jax.__version__.startswith(("0.10.", "0.11."))
@@ -20,9 +22,9 @@ def with_fast_hashes(function: Callable[..., Any]) -> Callable[..., Any]:
     from bandit_agents._fast.batching import Value, evaluate
 
     def faster(*arguments: Any) -> Any:
-        traced, shapes = jax.make_jaxpr(function, return_shape=True)(*arguments)
-        results = evaluate(traced, [Value(leaf, False) for leaf in jax.tree.leaves(arguments)], 1)
-        return jax.tree.unflatten(jax.tree.structure(shapes), [value.array for value in results])
+        trace, leaves = Trace(function, *arguments), jax.tree.leaves(arguments)
+        results = evaluate(trace.program, [Value(leaf, False) for leaf in leaves], 1)
+        return trace.like_result([value.array for value in results])
 
     return faster
 
@@ -36,9 +38,8 @@ def vmap_last(function: Callable[..., Any]) -> Callable[..., Any]:
     def for_many(*arguments: Any) -> Any:
         leaves = jax.tree.leaves(arguments)
         runs, one_run = leaves[0].shape[-1], jax.tree.map(lambda leaf: leaf[..., 0], arguments)
-        traced, shapes = jax.make_jaxpr(function, return_shape=True)(*one_run)
-        results = evaluate(traced, [Value(leaf, True) for leaf in leaves], runs)
-        arrays = [value.for_each(runs) for value in results]
-        return jax.tree.unflatten(jax.tree.structure(shapes), arrays)
+        trace = Trace(function, *one_run)
+        results = evaluate(trace.program, [Value(leaf, True) for leaf in leaves], runs)
+        return trace.like_result([value.for_each(runs) for value in results])
 
     return for_many

@@ -9,8 +9,8 @@ from jax import Array
 from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.change_test import ChangeTest
 from bandit_agents.estimates.index import indices, known_horizon, prior_clicks, steps_left
+from bandit_agents.estimates.shared_level import SharedLevel
 from bandit_agents.estimates.sums import Sum
-from bandit_agents.estimates.together import Together
 from bandit_agents.ops import best_arm, total, value_at
 from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
 from bandit_agents.settings import Settings
@@ -30,7 +30,7 @@ class State(NamedTuple):
     all_clicks: Sum  # of all arms, from the start
     step: Array  # t, the number of the coming pull, from 1
     horizon: Array  # 0 if it is not known
-    together: Together  # the counts if all rates move together
+    together: SharedLevel  # the counts if all rates move together
     evidence: Array  # the log-odds that they do
 
     @property
@@ -70,7 +70,7 @@ class AdaptiveGittins(Settings):
     - Counts fade, so that it looks again at arms that may have improved unseen. They fade slowly
       at first, and faster with each change that is found.
 
-    There is no need to forget if all rates have moved `Together`, as from day to night. So it keeps
+    There is no need to forget if all rates have moved together, as from day to night. So it keeps
     a second set of counts for that case, and weighs the two indices by how well each set has
     predicted the clicks.
 
@@ -93,7 +93,7 @@ class AdaptiveGittins(Settings):
             all_clicks=Sum.start(0, spec),
             step=jnp.int32(1),
             horizon=known_horizon(spec),
-            together=Together.start(spec),
+            together=SharedLevel.start(spec),
             evidence=jnp.float32(FIRST_EVIDENCE),
         )
 

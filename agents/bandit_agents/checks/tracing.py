@@ -14,6 +14,7 @@ from bandit_agents.checks.shared_state import global_random_state
 from bandit_agents.errors import AgentError, explained
 from bandit_agents.ops import value_at
 from bandit_agents.protocol import Agent, Spec
+from bandit_agents.traces import Trace
 
 
 @dataclass(frozen=True)
@@ -103,29 +104,40 @@ def first_state(agent: Agent, key: jax.Array, spec: Spec, name: str) -> Any:
     return jax.tree.map(settle, state, after) if _same_structure(state, after) else state
 
 
-def check_traces(agent: Agent, spec: Spec, name: str) -> None:
-    """Raise `AgentError` unless the agent can be compiled, and its methods are pure."""
+def traces_of(agent: Agent, spec: Spec, name: str) -> tuple[Trace, Trace, Trace]:
+    """The traces of ``init``, ``act`` and ``update``."""
+    checked, (obs, arm, reward) = Checked(agent, name), example_pull(spec)
+    key = jax.eval_shape(lambda: jax.random.key(0, impl="threefry2x32"))
+    init = Trace(lambda key: checked.init(key, spec), key)
+    act = Trace(checked.act, key, init.result, obs)
+    return init, act, Trace(checked.update, init.result, obs, arm, reward)
+
+
+def check_traces(agent: Agent, spec: Spec, name: str) -> tuple[Trace, Trace, Trace]:
+    """Return `traces_of` the agent, or raise `AgentError` unless its methods are pure."""
     random_state = global_random_state()
-    programs, again = (_trace(Checked(agent, name), spec) for _ in range(2))
-    if any(isinstance(c, jax.core.Tracer) for program in programs + again for c in program.consts):
+    traces, again = (traces_of(agent, spec, name) for _ in range(2))
+    constants = [constant for trace in traces + again for constant in trace.program.consts]
+    if any(isinstance(constant, jax.core.Tracer) for constant in constants):
         raise AgentError(
             f"{name} keeps a JAX array on self, or in a global, from one method to the next. JAX "
             "runs each method once with placeholders, so that array holds no numbers. Return it "
             "from init as part of the state, and read it from there. Plain Python values, such "
             "as spec.num_arms, may stay on self."
         )
-    if random_state != global_random_state() or not all(map(_same, programs, again)):
+    if random_state != global_random_state() or not all(map(_same, traces, again)):
         raise AgentError(
             f"{name}: its randomness ignores the key, or it keeps something outside its state. "
             "JAX runs your code only once, so np.random, random or a counter on self is frozen "
             "at one value. Draw with jax.random and the key that act receives, and keep all that "
             "changes in the state."
         )
-    if _repeats_its_draws(*programs):
+    if _repeats_its_draws(*traces):
         raise AgentError(
             f"{name}: its randomness ignores the key: act draws from a fixed key, so it draws the "
             "same numbers again and again. Pass the key that act receives to jax.random."
         )
+    return traces
 
 
 def has_nan(leaf: Any) -> bool:
@@ -150,17 +162,6 @@ def example_pull(spec: Spec) -> tuple[Any, Any, Any]:
     """Stand-ins for an observation, an arm and a reward."""
     like = jax.ShapeDtypeStruct
     return like(spec.obs_shape, jnp.float32), like((), jnp.int32), like((), jnp.float32)
-
-
-def _trace(agent: Checked, spec: Spec) -> tuple[Any, Any, Any]:
-    """The jaxprs of the three methods. Each lambda is new, so JAX's cache cannot answer."""
-    key, feedback = (
-        jax.eval_shape(lambda: jax.random.key(0, impl="threefry2x32")),
-        example_pull(spec),
-    )
-    init, state = jax.make_jaxpr(lambda key: agent.init(key, spec), return_shape=True)(key)
-    act = jax.make_jaxpr(lambda *step: agent.act(*step))(key, state, feedback[0])
-    return init, act, jax.make_jaxpr(lambda *step: agent.update(*step))(state, *feedback)
 
 
 def _is_array(value: Any) -> bool:
@@ -199,26 +200,22 @@ def describe_array(leaf: Any) -> str:
     return f"{leaf.dtype} of shape {leaf.shape}"
 
 
-def _same(first: Any, second: Any) -> bool:
-    def constants(program: Any) -> list[bytes]:
-        plain = (jax.random.key_data(c) if is_key(c) else c for c in program.consts)
-        return [np.asarray(c).tobytes() for c in plain]
+def _same(first: Trace, second: Trace) -> bool:
+    def contents(trace: Trace) -> tuple[str, list[bytes]]:
+        plain = (jax.random.key_data(c) if is_key(c) else c for c in trace.program.consts)
+        return str(trace.program), [np.asarray(c).tobytes() for c in plain]
 
-    return str(first) == str(second) and constants(first) == constants(second)
+    return contents(first) == contents(second)
 
 
 def is_key(value: Any) -> bool:
     return hasattr(value, "dtype") and not isinstance(value.dtype, np.dtype)
 
 
-def reads(program: Any, argument: int) -> bool:
-    read = [var for equation in program.eqns for var in equation.invars]
-    return any(var is program.jaxpr.invars[argument] for var in read + list(program.jaxpr.outvars))
-
-
-def _repeats_its_draws(init: Any, act: Any, update: Any) -> bool:
+def _repeats_its_draws(init: Trace, act: Trace, update: Trace) -> bool:
     """Whether ``act`` draws without using its key, or a key in the state that changes."""
-    if reads(act, 0) or not any(draw in str(act) for draw in ("random_bits", "random_gamma")):
+    acting, updating = str(act.program), str(update.program)
+    if act.reads(0) or not any(draw in acting for draw in ("random_bits", "random_gamma")):
         return False
-    moves_on = "random_fold_in" in f"{act}{update}" or "random_split" in str(update)
-    return not (reads(init, 0) and moves_on)
+    moves_on = "random_fold_in" in acting + updating or "random_split" in updating
+    return not (init.reads(0) and moves_on)

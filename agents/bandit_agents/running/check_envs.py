@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.envs.registration import load_env_creator
 
 from bandit_agents.protocol import describes_arms
-from bandit_agents.running.gym_envs import copy_of
+from bandit_agents.running.gym_envs import copier_of, copy_of
 
 #: The env of any bandit problem. Gymnasium imports it only when it is asked for.
 _ANY_PROBLEM = "bandit_envs.gymnasium_env:BanditEnv"
@@ -62,11 +62,7 @@ class ShuffledArms(gym.Wrapper[Any, Any, Any, Any]):
 def maker_of(env: Any, options: dict[str, Any]) -> Callable[[], gym.Env[Any, Any]]:
     """A function that makes a new env, for anything that `check_agent` takes."""
     if isinstance(env, gym.Env):
-        if options:
-            raise ValueError(
-                "env_kwargs go with an id or a function, but this env is already made."
-            )
-        return partial(copy_of, env)
+        return copier_of(env, options)
     if isinstance(env, str) and env in gym.registry:
         return partial(copy_of, gym.make(env, **options))
     if isinstance(env, str) or hasattr(env, "means"):

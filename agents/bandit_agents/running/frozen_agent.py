@@ -1,5 +1,6 @@
 """A JAX agent as it is now, for the players that call it long after they were made."""
 
+import functools
 from typing import Any, Self
 
 import jax
@@ -11,12 +12,12 @@ from bandit_agents.checks.tracing import (
     check_traces,
     example_pull,
     needs_propensity,
-    reads,
+    traces_of,
 )
 from bandit_agents.errors import explained
 from bandit_agents.protocol import Agent, Spec
 from bandit_agents.running.reuse import is_built_in, key_of, reused
-from bandit_agents.running.step import step_key
+from bandit_agents.traces import Trace
 
 _DRAWS, _DRAWS_AT_ONCE = 2**16, 2**10  # for an agent that does not state its probabilities
 
@@ -25,41 +26,37 @@ class FrozenAgent:
     """The methods of a `Checked` agent, all traced at once, and each compiled on first use.
 
     A later change to the agent, its class or a global that it reads thus reaches none of them.
-    Subclasses add the programs of a player.
+    Each subclass adds the compiled functions that one kind of player needs.
     """
 
     def __init__(self, agent: Agent, name: str, spec: Spec) -> None:
-        if not is_built_in(agent):
-            check_traces(agent, spec, name)
         self.agent, self.name, self.spec = agent, name, spec
         checked, (obs, arm, reward) = Checked(agent, name), example_pull(spec)
-        key = jax.eval_shape(step_key, jnp.zeros(2, jnp.uint32), 0)
+        init, act, update = (traces_of if is_built_in(agent) else check_traces)(agent, spec, name)
+        self.example_state = state = init.result
+        self.init = _frozen(functools.partial(checked.init, spec=spec), init)
+        self.act, self.update = _frozen(checked.act, act), _frozen(checked.update, update)
+        self.learns_from_obs = update.reads(1)
+        self.reads_obs = self.learns_from_obs or act.reads(2)
+        self.has_side_effects = any(
+            trace.program.effects or "callback" in str(trace.program) for trace in (act, update)
+        )
 
-        #: The methods that read the observation, by name.
-        self.observers: set[str] = set()
+        def optional(method: Any, *others: Any) -> Any:
+            trace = Trace(method, state, obs, *others)
+            self.reads_obs |= trace.reads(1)
+            return _frozen(method, trace)
 
-        def frozen(name: str, method: Any, *examples: Any) -> Any:
-            replay, jaxpr = _trace(method, *examples)
-            leaves = jax.tree.leaves(examples)
-            places = [place for place, leaf in enumerate(leaves) if leaf is obs]
-            if any(reads(jaxpr, place) for place in places):
-                self.observers.add(name)
-            return replay
-
-        self.init = frozen("init", lambda key: checked.init(key, spec), key)
-        self.example_state = state = jax.eval_shape(self.init, key)
-        self.act = frozen("act", checked.act, key, state, obs)
-        self.update = frozen("update", checked.update, state, obs, arm, reward)
         if needs_propensity(agent):
-            self.update_late = frozen("update", checked.update, state, obs, arm, reward, reward)
+            self.update_late = optional(checked.update, arm, reward, reward)
         pending = jax.ShapeDtypeStruct((spec.num_arms,), jnp.int32)
-        self.note_pulls = frozen("note_pulls", checked.note_pulls, state, obs, pending)
-        self.propensity = frozen("propensity", checked.propensity, state, obs, arm)
+        self.note_pulls = optional(checked.note_pulls, pending)
+        self.propensity = optional(checked.propensity, arm)
         #: weights(state, obs) has a weight for each arm, in proportion to its probability.
         self.weights = jax.jit(lambda state, obs: self._count_choices(state, obs))
         if hasattr(agent, "probabilities"):
             with explained(name, "probabilities"):
-                self.weights = frozen("probabilities", agent.probabilities, state, obs)
+                self.weights = optional(agent.probabilities)
 
     @classmethod
     def of(cls, agent: Agent, name: str, spec: Spec) -> Self:
@@ -72,16 +69,9 @@ class FrozenAgent:
         return jnp.bincount(arms, length=self.spec.num_arms)
 
 
-def _trace(method: Any, *examples: Any) -> tuple[Any, Any]:
-    """Trace a method now. Return a function that replays the trace, and the trace."""
-    # A new function, so that JAX has no older trace of it.
-    traced, shapes = jax.make_jaxpr(lambda *given: method(*given), return_shape=True)(*examples)
+def _frozen(method: Any, trace: Trace) -> Any:
+    """A function that replays the method's trace."""
     if jax.config.values["jax_disable_jit"]:  # the user wants to step through the method itself
-        return method, traced
-    constants = [jnp.array(constant) for constant in traced.consts]  # NumPy's can change in place
-
-    def replay(*arguments: Any) -> Any:
-        results = jax.core.eval_jaxpr(traced.jaxpr, constants, *jax.tree.leaves(arguments))
-        return jax.tree.unflatten(jax.tree.structure(shapes), results)
-
-    return jax.jit(replay, inline=True), traced
+        return method
+    constants = [jnp.array(each) for each in trace.program.consts]  # NumPy's can change in place
+    return jax.jit(lambda *arguments: trace.replay(constants, *arguments), inline=True)

@@ -1,6 +1,7 @@
 """Gymnasium envs as a `HostEnv`: arms count from 0, and episodes never end."""
 
 import copy
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -57,6 +58,13 @@ class EnvGroup:
         if not isinstance(space, gym.spaces.Box):
             observations = [spaces.as_array(space, obs) for obs in observations]
         return np.array(observations, np.float32).reshape(-1, *spaces.array_shape(space))
+
+
+def copier_of(env: gym.Env[Any, Any], options: dict[str, Any]) -> Callable[[], gym.Env[Any, Any]]:
+    """A function that makes a new env for each run, from one that the user has made."""
+    if options:
+        raise ValueError("env_kwargs go with an id or a function, but this env is already made.")
+    return functools.partial(copy_of, env)
 
 
 def copy_of(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:

@@ -46,22 +46,21 @@ class Players:
 
     def __init__(self, agent: Any, name: str, spec: dict[str, Any], batch: int = 1) -> None:
         self._agent, self._name, self._spec, self._batch = as_agent(agent, name), name, spec, batch
-        self._program = None
+        self._frozen = None
         if is_jax_agent(self._agent):
             from bandit_agents.protocol import Spec
             from bandit_agents.running.batched import in_batches
-            from bandit_agents.running.jax_player import Program
+            from bandit_agents.running.jax_player import AgentOfManyRuns
 
-            self._program = Program.of(in_batches(self._agent, batch), name, Spec(**spec))
+            self._frozen = AgentOfManyRuns.of(in_batches(self._agent, batch), name, Spec(**spec))
 
     def start(self, seeds: Sequence[int], together: bool) -> Iterator[Player]:
         """One player for all the runs if they go ``together``, and else one for each run."""
-        if self._program:
+        if self._frozen:
             from bandit_agents.running.jax_player import JaxPlayer
 
             groups = np.array(seeds, np.uint64).reshape(1 if together else len(seeds), -1)
-            # The agent has accepted the spec's range, and the grader's slack may lie just outside.
-            return (JaxPlayer(self._program, group, check_rewards=False) for group in groups)
+            return (JaxPlayer(self._frozen, group) for group in groups)
         if together:
             return iter([SideBySide(list(map(self._python_player, seeds)))])
         return (SideBySide([run]) for run in one_at_a_time(self._python_player, seeds))

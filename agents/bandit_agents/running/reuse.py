@@ -1,7 +1,6 @@
 """Using a compiled program again, and letting old ones go."""
 
 import dataclasses
-import functools
 import hashlib
 import threading
 from collections import OrderedDict
@@ -10,6 +9,8 @@ from typing import Any, TypeVar
 
 import equinox as eqx
 import jax
+
+from bandit_agents.traces import Trace
 
 _Compiled = TypeVar("_Compiled")
 
@@ -70,12 +71,15 @@ def digest_of(function: Callable[..., Any], *arguments: Any) -> str | None:
 
 def call_compiled(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call ``function(*arguments)``. It is traced each time, but compiled only if it changed."""
-    traced, shapes = jax.make_jaxpr(function, return_shape=True)(*arguments)
-    run = functools.partial(jax.core.eval_jaxpr, traced.jaxpr)
-    given = traced.consts, *jax.tree.leaves(arguments)
+    trace = Trace(function, *arguments)
+    given = trace.program.consts, *arguments
+
+    def run(*given: Any) -> list[Any]:
+        return jax.tree.leaves(trace.replay(*given))
+
     # Under grad or vmap, rules that the digest does not show would matter too.
     is_traced = any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(given))
     # JAX 0.11 never frees the program of a function that was also lowered, so hash a twin.
     key = None if is_traced else digest_of(lambda *given: run(*given), *given)
     compiled = reused(key, lambda: jax.jit(run))
-    return jax.tree.unflatten(jax.tree.structure(shapes), compiled(*given))
+    return trace.like_result(compiled(*given))

@@ -1,6 +1,6 @@
 """Where all randomness comes from: one 64-bit seed for each run and purpose.
 
-A run's seed starts a NumPy generator, resets a Gymnasium env, or is the two words of a JAX key.
+A run's seed starts a NumPy generator, resets a Gymnasium env, or is the data of a JAX key.
 """
 
 import hashlib
@@ -19,6 +19,6 @@ def run_seeds(seed: int | str, purpose: str, runs: range) -> np.ndarray:
     return generator.random_raw(len(runs))
 
 
-def key_words(seeds: np.ndarray) -> np.ndarray:
-    """Each 64-bit seed as two 32-bit words, along a new first axis."""
+def key_data_of(seeds: np.ndarray) -> np.ndarray:
+    """Each 64-bit seed as the two 32-bit numbers of a JAX key, along a new first axis."""
     return np.array(np.divmod(seeds, np.uint64(2**32))).astype(np.uint32)

@@ -50,18 +50,19 @@ class Outcome(NamedTuple):
     regret: Array | None
 
 
-def step_key(words: Any, step: Any) -> Key:
+def step_key(key_data: Any, step: Any) -> Key:
     """An ordinary Threefry key. Step 0 starts the run, and step t chooses the t-th arm.
 
-    The words are random already, so adding the step gives a new key without the cost of a hash.
+    ``key_data`` is the two numbers of the run's key. They are random already, so adding the step
+    gives a new key without the cost of a hash.
     """
-    second = words[1] + jnp.asarray(step).astype(jnp.uint32)
-    return jax.random.wrap_key_data(jnp.stack([words[0], second], axis=-1), impl="threefry2x32")
+    second = key_data[1] + jnp.asarray(step).astype(jnp.uint32)
+    return jax.random.wrap_key_data(jnp.stack([key_data[0], second], axis=-1), impl="threefry2x32")
 
 
-def keys_at(words: Keys, step: Any) -> Keys:
+def keys_at(key_data: Keys, step: Any) -> Keys:
     """Return the keys of a step. Step 0 starts a run, and step t makes the t-th pull."""
-    return Keys(step_key(words.agent, step), step_key(words.visitors, step))
+    return Keys(step_key(key_data.agent, step), step_key(key_data.visitors, step))
 
 
 def start(agent: Agent, env: JaxEnv, keys: Keys) -> Run:

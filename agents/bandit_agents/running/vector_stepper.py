@@ -1,6 +1,7 @@
 """What `Stepper` gives for a vector env."""
 
 import math
+import threading
 from typing import Any, NoReturn
 
 import gymnasium as gym
@@ -9,12 +10,13 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import iterate
 
 from bandit_agents.errors import require_room
+from bandit_agents.naming import label
 from bandit_agents.protocol import Agent
 from bandit_agents.running import spaces
-from bandit_agents.running.inputs import FLOAT32, all_finite
-from bandit_agents.running.jax_player import JaxPlayer, Program
+from bandit_agents.running.base_stepper import BaseStepper
+from bandit_agents.running.inputs import FLOAT32, Inputs, all_finite, require_agent
+from bandit_agents.running.jax_player import AgentOfManyRuns, JaxPlayer
 from bandit_agents.running.seeds import run_seeds
-from bandit_agents.running.stepper import Stepper
 
 #: The attribute in which a vector env notes which episodes have just ended. Our envs and CartPole
 #: use the first name, and SyncVectorEnv uses the second.
@@ -22,7 +24,7 @@ _ENDED = ("prev_done", "_autoreset_envs")
 _USE_SAME_STEP = "make the env with vector_kwargs={'autoreset_mode': 'SameStep'}"
 
 
-class VectorStepper(Stepper):
+class VectorStepper(BaseStepper):
     """A `Stepper` that drives a copy of its agent for each run of a vector env.
 
     ``Stepper(agent, env)`` returns one of these if ``env`` is a vector env. Every array has the
@@ -32,7 +34,24 @@ class VectorStepper(Stepper):
     The agents learn nothing from that step.
     """
 
-    def _one_env(self, env: Any, obs_shape: tuple[int, ...]) -> gym.Env[Any, Any]:
+    _frozen: AgentOfManyRuns
+
+    def __init__(
+        self,
+        agent: Agent,
+        env: gym.vector.VectorEnv[Any, Any, Any],
+        horizon: int | None = None,
+        *,
+        seed: int | None = None,
+        name: str | None = None,
+    ) -> None:
+        require_agent(agent)
+        name, self._lock = name or label(agent), threading.RLock()
+        inputs = Inputs.of(self._one_env(env), horizon, agent, name)
+        self._set_up(AgentOfManyRuns.of(agent, name, inputs.open_spec), inputs)
+        self.reset(seed)
+
+    def _one_env(self, env: Any) -> gym.Env[Any, Any]:
         """Take note of the vector env, and return a stand-in for one of its runs."""
         one_env, bare = spaces.one_env_of(env), env.unwrapped
         self.num_envs, self._env, self._bare_env = env.num_envs, env, bare
@@ -47,10 +66,6 @@ class VectorStepper(Stepper):
                 self._last_step = (is_sure and spaces.stated_horizon(one_env)) or 0
         return one_env
 
-    def _compile(self, agent: Agent, plans: Any) -> None:
-        self._program = Program.of(agent, self.name, self._inputs.open_spec)
-        self._observers = self._program.observers
-
     @property
     def state(self) -> Any:
         """The agents' states, with the runs as the first axis of each array."""
@@ -59,7 +74,7 @@ class VectorStepper(Stepper):
 
     def _start(self, seed: int) -> None:
         seeds = run_seeds(seed, "agent", range(self.num_envs))
-        self._runs = JaxPlayer(self._program, seeds, watch_for_nan=False)
+        self._runs = JaxPlayer(self._frozen, seeds)
         self._steps = 0
         self._chosen: bytes | None = None  # the arms from `act`, until their rewards come
         self._ended: Any = False  # the runs whose next step only resets, and ignores the arm
@@ -107,7 +122,7 @@ class VectorStepper(Stepper):
         Args:
             obs: the observations that `act` would get.
         """
-        weigh = self._program.weights_of_runs
+        weigh = self._frozen.weights_of_runs
         weights = np.asarray(weigh(self.state, self._observations(obs)), np.float64)
         return weights / weights.sum(axis=1, keepdims=True)
 
@@ -139,7 +154,7 @@ class VectorStepper(Stepper):
         self._require_context(obs)
         if obs is not None and not self._is_box:
             obs = iterate(self._env.observation_space, obs)
-        return self._inputs.observations(obs, self.num_envs, is_read=bool(self._observers))
+        return self._inputs.observations(obs, self.num_envs, is_read=self._frozen.reads_obs)
 
     def _rewards(self, rewards: Any) -> np.ndarray:
         is_array = type(rewards) is np.ndarray and rewards.dtype.kind in "fbiu"

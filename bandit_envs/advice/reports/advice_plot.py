@@ -38,9 +38,12 @@ def plot_posteriors(advice: Any, ax: Axes | None) -> Figure:
     if not amount:
         axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
     measure = for_plot(advice.measure[0].upper() + advice.measure[1:], width=60, max_lines=1)
-    measure += ", where lower is better" * advice.lower_is_better
-    some = f"\nThe {MAX_ROWS} likeliest best of {len(variants):,}" * (len(variants) > MAX_ROWS)
-    axes.set_xlabel(f"{measure} (shaded: 95% credible interval){some}")
+    if advice.lower_is_better:
+        measure += ", where lower is better"
+    measure += " (shaded: 95% credible interval)"
+    if len(variants) > MAX_ROWS:
+        measure += f"\nThe {MAX_ROWS} likeliest best of {len(variants):,}"
+    axes.set_xlabel(measure)
 
     longest = max(map(len, shown.index))
     size = float(axes.xaxis.label.get_fontsize()) * (0.85 if longest <= 40 else 0.7)

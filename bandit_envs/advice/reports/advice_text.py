@@ -55,7 +55,7 @@ def _finding(advice: Any) -> tuple[list[str], list[str]]:
         return [f"{no_winner}: {clause} until you show them side by side."], []
     leader, gap = named([advice.leader]), advice.gap and _gap_clause(advice, advice.gap)
     if advice.winner is not None:
-        role = ", the baseline," * (advice.winner == advice.baseline)
+        role = ", the baseline," if advice.winner == advice.baseline else ""
         stop = "Show" if advice.finished else "Stop the test, and show"
         return [f"{leader}{role} is the winner: {gap}."], [f"{stop} {leader} to everyone."]
     if not advice.clicks.any():
@@ -83,7 +83,7 @@ def _finding(advice: Any) -> tuple[list[str], list[str]]:
     if advice.finished:
         return found, [f"If you must choose, take {leader}."]
     choose = f"Take {leader}, or go on if you need a verdict."
-    return found, [*[choose] * (advice.status == "too close"), _IF_FINISHED]
+    return found, [choose, _IF_FINISHED] if advice.status == "too close" else [_IF_FINISHED]
 
 
 def next_step(advice: Any) -> str:
@@ -94,7 +94,7 @@ def next_step(advice: Any) -> str:
         return f"go on for about {advice.impressions_needed:,} {advice.unit}s"
     return {
         "winner": "show the leader to everyone",
-        "too close": "take the leader" + ", or go on" * (not advice.finished),
+        "too close": "take the leader" if advice.finished else "take the leader, or go on",
         "no winner yet": "go on; a verdict may be far off",
         "no winner": "if you must choose, take the leader",
         "broken split": "mend the split, and test again",
@@ -106,7 +106,7 @@ def next_step(advice: Any) -> str:
 def _prospects(advice: Any) -> str:
     chance = advice.probability_best[advice.labels.index(advice.leader)]
     has_beaten_some = len(advice.unbeaten) < len(advice.labels) - 1
-    so_far = f"having beaten all but {named(advice.unbeaten)}, " * has_beaten_some
+    so_far = f"having beaten all but {named(advice.unbeaten)}, " if has_beaten_some else ""
     wait = (
         "its lead may be too small for any test to prove"
         if advice.impressions_needed is None
@@ -122,7 +122,8 @@ def _gap_clause(advice: Any, gap: Gap) -> str:
     else:
         number, unit = rate_format([gap.low, gap.high], are_clicks=not advice.amount)
         size, low, high = map(number, (abs(gap.size), gap.low, gap.high))
-        size += " percentage points" * bool(unit)
+        if unit:
+            size += " percentage points"
     how_far = f"{size} {'lower' if gap.size < 0 else 'higher'}"
     if gap.variant != advice.leader:
         clause = f"the {advice.measure} of the next best, {named([gap.variant])}, is {how_far}"
@@ -139,7 +140,8 @@ def _gap_clause(advice: Any, gap: Gap) -> str:
 
 def _counts(advice: Any) -> str:
     counts = np.asarray(advice.assigned, np.int64)
-    return " against ".join(f"{count:,}" for count in counts[:6]) + " and so on" * (len(counts) > 6)
+    shown = " against ".join(f"{count:,}" for count in counts[:6])
+    return f"{shown} and so on" if len(counts) > 6 else shown
 
 
 def apart_clause(ones: Sequence[str], others: Sequence[str], strata: str) -> str:
@@ -162,7 +164,7 @@ def tally_sentence(statuses: Mapping[Any, int], measure: str, lower_is_better: b
     }
     parts = [f"{statuses[key]:,} {words}" for key, words in wording.items() if key in statuses]
     tests = sum(statuses.values())
-    tally = f"{tests:,} test{'s' * (tests != 1)}: {', '.join(parts)}."
+    tally = f"{tests:,} {'test' if tests == 1 else 'tests'}: {', '.join(parts)}."
     return f"{tally} {_direction(measure, lower_is_better)}"
 
 

@@ -94,7 +94,7 @@ def would_merge(table: Table, keys: list[int], column: int, may_pool: bool = Tru
     return table.ask(
         f"rows with the same {table.headings(keys)} differ in {other!r}, so they may be different "
         "variants. Pass arm= with the columns that name a variant",
-        [{"arm": [*same, other]}, *[{"arm": same}] * may_pool],
+        [{"arm": [*same, other]}, {"arm": same}] if may_pool else [{"arm": [*same, other]}],
     )
 
 

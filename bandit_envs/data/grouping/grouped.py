@@ -9,7 +9,8 @@ from bandit_envs.data.grouping.arms import Arms
 from bandit_envs.data.grouping.rows import Figures, Rows
 from bandit_envs.data.grouping.visitors import ask_about_a_placeholder, ids
 from bandit_envs.data.options import ReadOptions
-from bandit_envs.data.tables.table import Table, count
+from bandit_envs.data.tables.table import Table
+from bandit_envs.text import count
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,8 @@ class Grouped:
                 )
         numbers = figures.rewards, figures.impressions, figures.propensities
         rows = Rows(len(arms.labels), arms.of_row, *numbers, visitors)
-        used = [f"arm from {table.headings(arms.columns)}"] * bool(arms.columns) + [figures.used]
+        used = [f"arm from {table.headings(arms.columns)}"] if arms.columns else []
+        used.append(figures.used)
         report = table.report(count(rows.num_arms, "arm"), [", ".join(used)])
         return cls(rows, report, table, figures, arms, options)
 

@@ -12,7 +12,8 @@ from bandit_envs.data import columns
 from bandit_envs.data.asking import Choice
 from bandit_envs.data.options import Where
 from bandit_envs.data.tables import cells, names
-from bandit_envs.data.tables.table import Codes, Table, count, quoted
+from bandit_envs.data.tables.table import Codes, Table, quoted
+from bandit_envs.text import count
 
 MAX_TESTS = 100_000
 
@@ -61,7 +62,7 @@ def select(table: Table, where: Where | None) -> None:
                 f"{quoted(sorted(matches) or texts, 5)}"
             )
         others = table.test(column, matches.__contains__) != is_wanted
-        why = f"where {table.heading(column)!r} is {'not ' * is_wanted}{value!r}"
+        why = f"where {table.heading(column)!r} {'is not' if is_wanted else 'is'} {value!r}"
         table.set_aside(others, "row", why)
 
 

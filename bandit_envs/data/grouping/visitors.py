@@ -10,7 +10,8 @@ from bandit_envs.data import columns
 from bandit_envs.data.grouping.selection import also_where
 from bandit_envs.data.options import Visitor, Where
 from bandit_envs.data.tables import cells, names
-from bandit_envs.data.tables.table import Codes, Table, count
+from bandit_envs.data.tables.table import Codes, Table
+from bandit_envs.text import count
 
 _NO_ID = [
     spelled(text)

@@ -14,7 +14,8 @@ from bandit_envs.data.features import gaps_in
 from bandit_envs.data.grouping.selection import split_by
 from bandit_envs.data.grouping.visitors import ids
 from bandit_envs.data.tables import cells, dates, names
-from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table, count, quoted
+from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table, quoted
+from bandit_envs.text import count
 
 _MOST_KINDS = 100
 

@@ -96,7 +96,8 @@ def log_figures(table: Table, options: ReadOptions, not_arms: Collection[int]) -
     if events:
         rewards = one_row_a_view(table, events, keys, not_arms, visitor)
         used = f"reward from each {events.click!r} in {table.heading(events.column)!r}"
-        used += f", worth its {outcome!r}" * (events.amounts is not None)
+        if events.amounts is not None:
+            used += f", worth its {outcome!r}"
         outcome = events.click if events.amounts is None else outcome
     else:
         rewards, used = read_rewards(table, column)

@@ -10,7 +10,8 @@ from bandit_envs.data.asking import Choice
 from bandit_envs.data.grouping.arm_columns import arm_columns
 from bandit_envs.data.options import Arm
 from bandit_envs.data.tables import cells, dates, names
-from bandit_envs.data.tables.table import Mask, Numbers, Table, count
+from bandit_envs.data.tables.table import Mask, Numbers, Table
+from bandit_envs.text import count
 
 _NO_TIME = cells.NOT_A_NUMBER | {"0", "-1", "no", "false", "never", "\\n"}  # \N is SQL's NULL
 _DAY_ZERO = ("0000-00-00", "0001-01-01", "1900-01-01", "1970-01-01")

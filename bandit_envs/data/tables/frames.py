@@ -25,7 +25,9 @@ def from_frame(frame: pd.DataFrame, with_index: bool, name: str = "a DataFrame")
     header = [re.sub(r"^Unnamed: \d+$", "", cells.text(heading)) for heading in frame.columns]
 
     def locate(row: int) -> str:
-        return f"row {row + 1}" + f" (index {cells.text(index[row])})" * (name == "a DataFrame")
+        if name == "a DataFrame":
+            return f"row {row + 1} (index {cells.text(index[row])})"
+        return f"row {row + 1}"
 
     values = {place: _plain(column) for place, column in columns_of(frame).items()}
     return Table(name, values, None if numbered else header, pd.RangeIndex(len(frame)), locate)
@@ -40,7 +42,9 @@ def from_array(source: Any) -> Table:
             f"a {type(source).__name__} of shape {array.shape}."
         )
     check_shape("an array", *array.shape)
-    return from_frame(pd.DataFrame(array, copy=False).infer_objects(), False, "an array")
+    table = from_frame(pd.DataFrame(array, copy=False).infer_objects(), False, "an array")
+    table.is_array = True
+    return table
 
 
 def columns_of(frame: pd.DataFrame) -> dict[int, Values]:

@@ -9,7 +9,8 @@ from bandit_envs.data.asking import Question
 from bandit_envs.data.options import Header
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.limits import check_shape
-from bandit_envs.data.tables.table import count, quoted
+from bandit_envs.data.tables.table import quoted
+from bandit_envs.text import count
 
 Record = Sequence[str]
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bandit_envs.data.asking import Choice, Question
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.limits import MAX_CELL_LENGTH
-from bandit_envs.text import one_line
+from bandit_envs.text import count, one_line
 
 Mask = NDArray[np.bool_]
 Codes = NDArray[np.integer]
@@ -23,10 +23,6 @@ Values: TypeAlias = Any
 #: The number of rows by which a column is judged.
 SAMPLE = 200
 _BLOCK = 100_000  # rows
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def quoted(texts: Iterable[str], limit: int = 12) -> str:
@@ -61,6 +57,8 @@ class Table:
     whole: "Table | None" = None
     #: What a column is in the source: "ad", once a click table is transposed.
     column_word: str = "column"
+    #: Whether it came from a bare array, which holds nothing but its numbers.
+    is_array: bool = False
     _distinct: dict[int, tuple[Codes, list[str]]] = field(default_factory=dict)
     _top: dict[int, list[str]] = field(default_factory=dict)
     _named: dict[names.Usual, list[int]] = field(default_factory=dict)
@@ -290,6 +288,6 @@ def _distinct(values: Values) -> tuple[Codes, list[str]]:
     for start in range(0, len(values), _BLOCK):
         codes, found = pd.factorize(values[start : start + _BLOCK])
         # pandas codes a missing cell as -1, which is the last place.
-        recode = places_of(found.tolist() + [None] * bool(codes.min() < 0))
+        recode = places_of([*found.tolist(), None] if codes.min() < 0 else found.tolist())
         blocks.append(np.array(recode, np.min_scalar_type(-len(places) - 1)).take(codes))
     return np.concatenate(blocks), list(places)

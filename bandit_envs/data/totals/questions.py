@@ -59,14 +59,13 @@ def no_outcome(table: Table, amounts: bool) -> ValueError:
     if len(used) > 1 and used in (bits, figures * (amounts and not bits)):
         offers.insert(0, {"wide": True})
     failures = table.headings(table.named(names.FAILURES))
-    return table.ask(
+    text = (
         "no heading says what was counted. For totals, pass impressions= and clicks=. For a log, "
         "pass reward=. If each variant has a column, pass wide=True. "
-        + f"If {failures} counts the failures, add the successes to it, as impressions. "
-        * bool(failures)
-        + columns.listed(table),
-        offers[:8],
     )
+    if failures:
+        text += f"If {failures} counts the failures, add the successes to it, as impressions. "
+    return table.ask(text + columns.listed(table), offers[:8])
 
 
 def refuse_rows_that_may_be_visitors(table: Table) -> None:

@@ -22,11 +22,11 @@ from bandit_envs.data.log.rewards import named_reward
 from bandit_envs.data.options import TOTALS_OPTIONS, ReadOptions
 from bandit_envs.data.tables import cells, names
 from bandit_envs.data.tables.sources import Source
-from bandit_envs.data.tables.table import Table, count
+from bandit_envs.data.tables.table import Table
 from bandit_envs.data.totals import questions, report
 from bandit_envs.data.totals.running_totals import by_period
 from bandit_envs.data.totals.wide import read_wide
-from bandit_envs.text import one_line
+from bandit_envs.text import count, one_line
 
 
 class Totals(Grouped):

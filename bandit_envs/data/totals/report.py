@@ -13,9 +13,10 @@ from bandit_envs.data.grouping.selection import combinations
 from bandit_envs.data.grouping.visitors import visitor_column
 from bandit_envs.data.options import ReadOptions
 from bandit_envs.data.tables import names
-from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table, count, quoted
+from bandit_envs.data.tables.table import Codes, Mask, Numbers, Table, quoted
 from bandit_envs.data.totals.questions import no_outcome
 from bandit_envs.data.totals.total_rows import find_total_rows
+from bandit_envs.text import count
 
 #: A row or a variant with fewer impressions than this may have any rate.
 _TINY = 10
@@ -82,7 +83,9 @@ def with_late_clicks_moved(table: Table, figures: Figures, arms: Codes) -> Figur
     kept[rows] += np.clip(excess[arms[rows]] - free_before, 0, free) * (excess[arms[rows]] > 0)
     note = f"{count(int(over.sum()), 'row')} had more clicks than impressions"
     lost = round((clicks - kept).sum())
-    table.notes.append(note + f", of which {count(lost, 'click')} had to be set aside" * (lost > 0))
+    if lost > 0:
+        note += f", of which {count(lost, 'click')} had to be set aside"
+    table.notes.append(note)
     return replace(figures, rewards=kept)
 
 

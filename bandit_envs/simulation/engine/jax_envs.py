@@ -13,7 +13,7 @@ from jax import Array
 
 from bandit_agents.errors import line_of
 from bandit_agents.protocol import Spec
-from bandit_agents.running.seeds import key_words
+from bandit_agents.running.seeds import key_data_of
 from bandit_agents.running.step import JaxEnv, step_key
 from bandit_envs.backends.on_jax import JaxBackend, first_state, in_32_bits, like
 from bandit_envs.problems import Problem, name_of
@@ -132,18 +132,18 @@ class OnHost:
     """Wraps a `JaxEnv` for a Python agent, with one call into JAX for each step."""
 
     def __init__(self, env: JaxEnv) -> None:
-        def start(words: Any) -> Any:
-            state = env.start(step_key(words, 0))
+        def start(key_data: Any) -> Any:
+            state = env.start(step_key(key_data, 0))
             return state, env.observe(state)
 
-        def step(words: Any, state: Any, time: Any, arm: Any) -> Any:
-            state, reward, regret = env.step(step_key(words, time + 1), state, time, arm)
+        def step(key_data: Any, state: Any, time: Any, arm: Any) -> Any:
+            state, reward, regret = env.step(step_key(key_data, time + 1), state, time, arm)
             return state, env.observe(state), reward, np.nan if regret is None else regret
 
         self._start, self._step = jax.jit(start), jax.jit(step)
 
     def reset(self, seed: int) -> np.ndarray:
-        self._words, self._time = key_words(np.array(seed, np.uint64)), np.int32(0)
+        self._words, self._time = key_data_of(np.array(seed, np.uint64)), np.int32(0)
         self._state, obs = self._start(self._words)
         return np.array(obs)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from bandit_agents.protocol import Agent, Spec
 from bandit_agents.running.gym_envs import EnvGroup
-from bandit_agents.running.jax_player import JaxPlayer, Program
+from bandit_agents.running.jax_player import AgentOfManyRuns, JaxPlayer
 from bandit_agents.running.loop import Game
 from bandit_agents.running.seeds import run_seeds
 from bandit_envs.simulation.engine.progress import Report
@@ -22,11 +22,11 @@ def jax_runs(
 
     It yields once, after checking the agent.
     """
-    program = Program.of(agent, tally.name, spec)
+    frozen = AgentOfManyRuns.of(agent, tally.name, spec)
     yield
     for first in range(0, tally.runs, _ENVS_AT_ONCE):
         runs = range(first, min(first + _ENVS_AT_ONCE, tally.runs))
-        player = JaxPlayer(program, run_seeds(seed, "agent", runs))
+        player = JaxPlayer(frozen, run_seeds(seed, "agent", runs))
         visitors = run_seeds(seed, "visitors", runs).tolist()
         with contextlib.ExitStack() as stack:
             envs = EnvGroup([stack.enter_context(contextlib.closing(new_env())) for _ in runs])

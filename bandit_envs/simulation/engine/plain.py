@@ -15,7 +15,7 @@ from bandit_agents.checks.tracing import check_no_nan, leaves_with_nan
 from bandit_agents.errors import checked_arm, require_unit_rewards
 from bandit_agents.running.loop import Steps
 from bandit_agents.running.reuse import reused
-from bandit_agents.running.seeds import key_words, run_seeds
+from bandit_agents.running.seeds import key_data_of, run_seeds
 from bandit_agents.running.step import Keys, Run, keys_at, start, step
 from bandit_envs.simulation.engine.jax_envs import ProblemEnv
 from bandit_envs.simulation.engine.progress import Report
@@ -26,9 +26,9 @@ _MOST_RUNS, _MOST_BYTES = 1024, 2**28  # the most runs at once, and the most byt
 _STEPS = 250  # in one call, after which Ctrl-C can stop the work
 
 
-def words_of(seed: int, runs: range) -> Keys:
-    """Return these runs' key words: a [2, runs] array each for the agent and the visitors."""
-    return Keys(*(key_words(run_seeds(seed, purpose, runs)) for purpose in Keys._fields))
+def key_data_of_runs(seed: int, runs: range) -> Keys:
+    """The data of these runs' keys: a [2, runs] array each for the agent and the visitors."""
+    return Keys(*(key_data_of(run_seeds(seed, purpose, runs)) for purpose in Keys._fields))
 
 
 def play(simulation: Simulation, seed: int, tally: Tally, report: Report) -> None:
@@ -44,13 +44,15 @@ def play(simulation: Simulation, seed: int, tally: Tally, report: Report) -> Non
 
 def shapes_of(simulation: Simulation, runs: int) -> Run:
     """Stand-ins for the states of this many runs."""
-    return jax.eval_shape(jax.vmap(_start, in_axes=(None, 1)), simulation, words_of(0, range(runs)))
+    return jax.eval_shape(
+        jax.vmap(_start, in_axes=(None, 1)), simulation, key_data_of_runs(0, range(runs))
+    )
 
 
 def add_answers(simulation: Simulation, seed: int, runs: range, ends: Run, tally: Tally) -> None:
     """Ask finished runs for the best arm. The arrays of ``ends`` have the runs as first axis."""
     answer = _program(simulation, tally.runs).answer
-    arms, means = jax.device_get(answer(simulation, words_of(seed, runs), ends))
+    arms, means = jax.device_get(answer(simulation, key_data_of_runs(seed, runs), ends))
     for extreme in () if arms is None else (arms.min(), arms.max()):
         checked_arm(tally.name, extreme, tally.arms, "recommend")
     tally.add_answers(runs, arms, means, run_seeds(seed, "ties", runs))
@@ -88,12 +90,12 @@ def _steps(
     program: _Program, simulation: Simulation, seed: int, runs: range, tally: Tally | None = None
 ) -> Iterator[Steps]:
     """Every step of these runs, in blocks. It raises `AgentError` at the agent's first fault."""
-    (agent, env), words = simulation.build(), words_of(seed, runs)
-    states = program.start(simulation, words)
+    (agent, env), key_data = simulation.build(), key_data_of_runs(seed, runs)
+    states = program.start(simulation, key_data)
     nan_at_start = leaves_with_nan(states.agent)
     for time in range(0, env.spec.horizon, _STEPS):
         times = np.arange(time, min(time + _STEPS, env.spec.horizon), dtype=np.int32)
-        states, outcomes = program.advance(simulation, words, times, states)
+        states, outcomes = program.advance(simulation, key_data, times, states)
         arms, rewards, regret = jax.device_get(outcomes)
         for extreme in (arms.min(), arms.max()):
             checked_arm(agent.name, extreme, env.spec.num_arms)
@@ -104,21 +106,21 @@ def _steps(
         add_answers(simulation, seed, runs, states, tally)
 
 
-def _start(simulation: Simulation, words: Keys) -> Run:
-    return start(*simulation.build(), keys_at(words, 0))
+def _start(simulation: Simulation, key_data: Keys) -> Run:
+    return start(*simulation.build(), keys_at(key_data, 0))
 
 
-def _answer(simulation: Simulation, words: Keys, run: Run) -> tuple[Array | None, Array]:
+def _answer(simulation: Simulation, key_data: Keys, run: Run) -> tuple[Array | None, Array]:
     """The arm that the agent recommends, if it has such a method, and the arms' true means."""
     agent, env = simulation.build()
     assert isinstance(env, ProblemEnv)
     arm = agent.recommend(run.agent) if hasattr(agent.agent, "recommend") else None
-    return arm, env.last_means(keys_at(words, env.spec.horizon).visitors, run.env)
+    return arm, env.last_means(keys_at(key_data, env.spec.horizon).visitors, run.env)
 
 
-def _advance(simulation: Simulation, words: Keys, times: Array, run: Run) -> tuple[Run, Any]:
+def _advance(simulation: Simulation, key_data: Keys, times: Array, run: Run) -> tuple[Run, Any]:
     def one_step(run: Run, time: Array) -> tuple[Run, Any]:
-        run, outcome = step(*simulation.build(), keys_at(words, time + 1), time, run)
+        run, outcome = step(*simulation.build(), keys_at(key_data, time + 1), time, run)
         return run, (outcome.arm, outcome.reward, outcome.regret)
 
     return jax.lax.scan(one_step, run, times)

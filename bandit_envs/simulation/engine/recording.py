@@ -56,11 +56,11 @@ class Recorder(NamedTuple):
             player = self._player(agent, name, env)
             game = Game(player, env, visitors)
             for before, step in itertools.pairwise([0, *steps]):
-                told = (step - 1) // self.batch * self.batch  # later rewards wait for their batch
-                if told >= before:
-                    sums.add(game.play(told - before))
+                reported = (step - 1) // self.batch * self.batch  # later rewards await their batch
+                if reported >= before:
+                    sums.add(game.play(reported - before))
                     observed = sums.means()
-                sums.add(game.play(step - 1 - max(told, before)))
+                sums.add(game.play(step - 1 - max(reported, before)))
                 true_means = env.true_means() if hasattr(env, "true_means") else None
                 belief = checked_belief(player.belief(game.obs), name, self.spec.num_arms)
                 seen = game.obs, true_means, belief, observed

@@ -20,10 +20,10 @@ CURVES: dict[str, tuple[str, Callable[[AgentResults], np.ndarray]]] = {
 }
 
 
-def curve_of(agent: AgentResults, kind: str, one_order: bool) -> tuple[np.ndarray, ...]:
+def curve_of(agent: AgentResults, kind: str, same_visitors: bool) -> tuple[np.ndarray, ...]:
     """The steps, the mean over the runs, and the two ends of its interval."""
     samples = CURVES[kind][1](agent)
-    steps, (mean, low, high) = agent.steps, mean_and_interval(samples, one_order)
+    steps, (mean, low, high) = agent.steps, mean_and_interval(samples, same_visitors)
     if kind == "regret":
         return tuple(np.insert(values, 0, 0) for values in (steps, mean, low, high))
     return steps, mean, low, at_most_one(high, samples) if kind != "regret_per_step" else high

@@ -61,7 +61,9 @@ def draw_pulls(axes: Axes, scene: Scene, step: int, colour: str, earned: str) ->
     shares = [row.pulls / step for row in scene.rows]
     artists = [_bars(axes, [(0, y - 0.42, x, 0.84) for y, x in enumerate(shares)], colour)]
     for y, row in enumerate(scene.rows):
-        pulls = f"{row.pulls:,}" + f" ({row.probability_text})" * bool(row.probability_text)
+        pulls = f"{row.pulls:,}"
+        if row.probability_text:
+            pulls += f" ({row.probability_text})"
         look: dict[str, Any] = {"va": "center", "in_layout": False}
         artists.append(axes.text(0.04, y - 0.17, pulls, size=10, **look))
         total = f"{earned}: {row.earned_text}"

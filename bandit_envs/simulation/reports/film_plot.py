@@ -140,7 +140,7 @@ class _Stage:
         else:
             main.set_xlabel(for_plot(panel.belief.capitalize(), 28), fontsize=11, labelpad=20)
             has_probability = any(row.probability_text for row in panel.scenes[-1].rows)
-            axes[1].set_xlabel("Pulls" + "\n(probability)" * has_probability, fontsize=11)
+            axes[1].set_xlabel("Pulls\n(probability)" if has_probability else "Pulls", fontsize=11)
         style.use_fonts(main.get_yticklabels())
 
     def _set_up_curves(self, keys: list[tuple[str, Artist]]) -> None:

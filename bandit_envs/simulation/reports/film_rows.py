@@ -76,7 +76,8 @@ def row_of(frame: Frame, arm: int, axis: Axis, earned_text: str) -> Row:
             if posterior is None:  # it is a single point, or lies beyond the axis
                 values.setdefault("estimate", np.asarray(mean))
         else:
-            texts.append(f"{key} " * (key in ("bound", "index")) + axis.text(float(values[key])))
+            number = axis.text(float(values[key]))
+            texts.append(f"{key} {number}" if key in ("bound", "index") else number)
     true_mean = None if frame.true_means is None else float(frame.true_means[arm])
 
     def place(*keys: str) -> float | None:

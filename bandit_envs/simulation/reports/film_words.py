@@ -15,8 +15,10 @@ _MOST_NUMBERS, _LONGEST_NAME = 10, 100
 
 
 def title_of(env: Description) -> str:
-    title = env.name + f" on {env.origin}" * bool(env.origin) + ": one run"
-    return one_line(title + f", in batches of {env.batch:,}" * (env.batch > 1))
+    title = f"{env.name} on {env.origin}: one run" if env.origin else f"{env.name}: one run"
+    if env.batch > 1:
+        title += f", in batches of {env.batch:,}"
+    return one_line(title)
 
 
 def situations_of(films: Sequence[Sequence[Frame]], problem: Problem | None) -> list[str]:
@@ -47,7 +49,7 @@ def _name_of(obs: object, problem: Problem | None) -> str:
     if obs.size > _MOST_NUMBERS and np.count_nonzero(obs) == 1 == obs.sum():
         return f"Context: kind {obs.argmax() + 1:,} of {obs.size:,}"
     numbers = ", ".join(f"{value:.3g}" for value in obs.ravel()[:_MOST_NUMBERS].tolist())
-    more = f" and {obs.size - _MOST_NUMBERS:,} more" * (obs.size > _MOST_NUMBERS)
+    more = f" and {obs.size - _MOST_NUMBERS:,} more" if obs.size > _MOST_NUMBERS else ""
     return f"Context: [{numbers}{more}]"
 
 

@@ -67,7 +67,7 @@ def plot_results(results: Any, kind: str, ax: Axes | None, bound: bool) -> Figur
     else:
         drawn = _draw_curves(axes, shown, env, kind)
         for agent in others:
-            steps, mean, _, _ = curve_of(agent, kind, env.one_order)
+            steps, mean, _, _ = curve_of(agent, kind, env.same_visitors)
             (line,) = axes.plot(steps, mean, color="0.75", linewidth=0.8, zorder=1)
             drawn[f"the other {len(others):,} agents"] = line
     if bound:
@@ -84,7 +84,7 @@ def plot_results(results: Any, kind: str, ax: Axes | None, bound: bool) -> Figur
 def _draw_curves(axes: Axes, results: Results, env: Description, kind: str) -> dict[str, Any]:
     lines, ends = {}, {}
     for index, (name, agent) in enumerate(results.items()):
-        steps, mean, low, high = curve_of(agent, kind, env.one_order)
+        steps, mean, low, high = curve_of(agent, kind, env.same_visitors)
         look = style.line_style(index)
         if kind != "regret" and len(steps) > 300:  # a noisy curve hides its dashes and neighbours
             look["linewidth"] = 1.0
@@ -110,7 +110,7 @@ def _draw_simple_regret(axes: Axes, results: Results, env: Description) -> None:
     colours = {name: style.line_style(index)["color"] for index, name in enumerate(results)}
     ranked = sorted(results, key=lambda name: results[name].simple_regret.mean())
     for place, name in enumerate(ranked):
-        mean, low, high = mean_and_interval(results[name].simple_regret, env.one_order)
+        mean, low, high = mean_and_interval(results[name].simple_regret, env.same_visitors)
         errors = np.nan_to_num([[mean - low], [high - mean]])
         bar = axes.barh(place, mean, xerr=errors, color=colours[name])
         found = np.mean(results[name].simple_regret == 0)
@@ -129,7 +129,7 @@ def _draw_pulls(axes: Axes, results: Results, env: Description) -> dict[str, Any
     arms = np.sort(np.argsort(-np.asarray(popularity), kind="stable")[:_MOST_BARS])
     bar_width = 0.8 / len(results)
     for index, (name, agent) in enumerate(results.items()):
-        mean, low, high = mean_and_interval(agent.pulls[:, arms], env.one_order)
+        mean, low, high = mean_and_interval(agent.pulls[:, arms], env.same_visitors)
         high = np.minimum(high, env.horizon)
         bars[name] = axes.bar(
             np.arange(len(arms)) + (index + 0.5) * bar_width - 0.4,

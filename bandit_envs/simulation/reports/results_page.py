@@ -25,7 +25,7 @@ _MOST_ARMS = 12
 
 
 def results_page(results: Any, command: str | None) -> str:
-    summary = summary_rows(results, results.ranked_by, results.env.one_order)
+    summary = summary_rows(results, results.ranked_by, results.env.same_visitors)
     table = summary_text(results, summary)
     best = best_first(results, results.ranked_by)[:_MOST_LINES]
     names = best if len(results) > MOST_READABLE else results
@@ -37,7 +37,7 @@ def results_page(results: Any, command: str | None) -> str:
         title=results.title,
         verdict=verdict_sentence(results, summary),
         table=table,
-        charts=[_curves(agents, kind, results.env.one_order) for kind in kinds],
+        charts=[_curves(agents, kind, results.env.same_visitors) for kind in kinds],
         switches="Agents" if names is results else f"The {len(agents)} best agents, in order",
         pulls=_pulls(agents, results.env.labels),
         reading=results.env.report,
@@ -46,8 +46,10 @@ def results_page(results: Any, command: str | None) -> str:
     )
 
 
-def _curves(agents: dict[str, Any], kind: str, one_order: bool) -> Chart:
-    curves = {name: np.array(curve_of(agent, kind, one_order)) for name, agent in agents.items()}
+def _curves(agents: dict[str, Any], kind: str, same_visitors: bool) -> Chart:
+    curves = {
+        name: np.array(curve_of(agent, kind, same_visitors)) for name, agent in agents.items()
+    }
     curves = {name: each[:, evenly(each.shape[1], _MOST_POINTS)] for name, each in curves.items()}
     number, unit = rate_format([abs(each[1]).max() for each in curves.values()], kind == "optimal")
     series = []
@@ -58,12 +60,11 @@ def _curves(agents: dict[str, Any], kind: str, one_order: bool) -> Chart:
     has_many_runs = any(len(agent.pulls) > 1 for agent in agents.values())
     note = "Each line is a mean over the runs" if has_many_runs else "Each line is one run"
     note += ", and its band is the 95% interval." if any(each.band for each in series) else "."
-    note += " A point covers the steps just before it, and the table the whole run." * (
-        kind != "regret"
-    )
+    if kind != "regret":
+        note += " A point covers the steps just before it, and the table the whole run."
     steps = next(iter(curves.values()))[0].astype(int)
     at = [f"{step:,.0f}" for step in steps]
-    return Chart(CURVES[kind][0], note, "Step", steps, at, series, y_format="0%" * bool(unit))
+    return Chart(CURVES[kind][0], note, "Step", steps, at, series, y_format="0%" if unit else "")
 
 
 def _pulls(agents: dict[str, Any], labels: Sequence[str]) -> TextTable:
@@ -73,6 +74,8 @@ def _pulls(agents: dict[str, Any], labels: Sequence[str]) -> TextTable:
         shortened([labels[arm] for arm in arms], 60),
         [[f"{x:.1%}" for x in row] for row in shares[:, arms]],
     )
-    notes = [f"The {len(arms)} arms pulled most, of {len(labels):,}."] * (len(arms) < len(labels))
+    notes = []
+    if len(arms) < len(labels):
+        notes.append(f"The {len(arms)} arms pulled most, of {len(labels):,}.")
     rows = [[name, *row] for name, row in zip(agents, cells, strict=True)]
     return TextTable(["agent", *names], rows, notes)

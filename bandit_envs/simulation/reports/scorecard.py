@@ -1,27 +1,43 @@
-"""A scorecard in words and as a table. The terminal and the page both show these."""
+"""A scorecard's rows, in words and as a table. The terminal and the page both show these."""
 
+import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from bandit_envs.look.text_table import TextTable
 from bandit_envs.text import named
 
-if TYPE_CHECKING:
-    from bandit_envs.simulation.scoring import Row
+
+class Row(NamedTuple):
+    """One agent in one condition. `Scorecard.summary` explains the fields."""
+
+    condition: str
+    agent: str
+    regret: float = math.nan
+    regret_low: float = math.nan
+    regret_high: float = math.nan
+    ratio: float = math.nan
+    vs_standard: str = ""
+    standard: str = ""
+    standard_regret: float = math.nan
+    our_best: str = ""
+    our_best_regret: float = math.nan
+    runs: int = 0
+    reason: str = ""
 
 
-def grouped(rows: Sequence["Row"], field: str) -> dict[str, list["Row"]]:
+def grouped(rows: Sequence[Row], field: str) -> dict[str, list[Row]]:
     groups: dict[str, list[Row]] = {}
     for row in rows:
         groups.setdefault(getattr(row, field), []).append(row)
     return groups
 
 
-def verdict(rows: Sequence["Row"]) -> str:
+def verdict(rows: Sequence[Row]) -> str:
     return " ".join(_verdict_on(name, own) for name, own in grouped(rows, "agent").items())
 
 
-def _verdict_on(name: str, rows: Sequence["Row"]) -> str:
+def _verdict_on(name: str, rows: Sequence[Row]) -> str:
     ran = [row for row in rows if not row.reason]
     if not ran:
         return f"{named([name])} could not run in any condition."
@@ -41,7 +57,7 @@ def _verdict_on(name: str, rows: Sequence["Row"]) -> str:
     return text
 
 
-def scorecard_text(rows: Sequence["Row"]) -> TextTable:
+def scorecard_text(rows: Sequence[Row]) -> TextTable:
     lines = []
     for condition, (first, *others) in grouped(rows, "condition").items():
         standard = [_number(first.standard_regret), first.standard]
@@ -58,7 +74,7 @@ def scorecard_text(rows: Sequence["Row"]) -> TextTable:
     return TextTable(["condition", *grouped(rows, "agent"), "standard", "our best"], lines, notes)
 
 
-def _cell(row: "Row") -> str | list[str]:
+def _cell(row: Row) -> str | list[str]:
     if row.reason:
         return "could not run"
     verdict = "" if row.vs_standard == "too close" else f" ({row.vs_standard})"

@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,17 +14,14 @@ from bandit_envs.look import style
 from bandit_envs.look.pages import templates
 from bandit_envs.look.text_table import TextTable
 from bandit_envs.simulation import suite
-from bandit_envs.simulation.reports.scorecard import grouped, scorecard_text, verdict
+from bandit_envs.simulation.reports.scorecard import Row, grouped, scorecard_text, verdict
 from bandit_envs.text import for_plot
-
-if TYPE_CHECKING:
-    from bandit_envs.simulation.scoring import Row
 
 _LEAST_RATIO = 1 / 32  # a lower one, which may even be negative, is drawn at this
 _MARKERS = "os^vPX*"
 
 
-def plot_scorecard(rows: Sequence["Row"], title: str, ax: Axes | None) -> Figure:
+def plot_scorecard(rows: Sequence[Row], title: str, ax: Axes | None) -> Figure:
     figure, axes = style.new_axes(ax)
     agents, conditions = grouped(rows, "agent"), grouped(rows, "condition")
     firsts = [own[0] for own in conditions.values()]
@@ -67,7 +64,7 @@ def plot_scorecard(rows: Sequence["Row"], title: str, ax: Axes | None) -> Figure
     return figure
 
 
-def scorecard_page(rows: Sequence["Row"], title: str, seed: int, command: str | None) -> str:
+def scorecard_page(rows: Sequence[Row], title: str, seed: int, command: str | None) -> str:
     from matplotlib import pyplot
 
     figure = plot_scorecard(rows, title, None)

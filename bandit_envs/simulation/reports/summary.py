@@ -32,7 +32,7 @@ def best_first(agents: Mapping[str, AgentResults], ranked_by: str) -> list[str]:
 
 
 def summary_rows(
-    agents: Mapping[str, AgentResults], ranked_by: str, one_order: bool
+    agents: Mapping[str, AgentResults], ranked_by: str, same_visitors: bool
 ) -> dict[str, dict[str, Any]]:
     column, _ = _MEASURES[ranked_by]
     scores = {name: _of_each_run(agent, column) for name, agent in agents.items()}
@@ -41,11 +41,13 @@ def summary_rows(
     for name, agent in agents.items():
         has_same_runs = len(scores[name]) == len(scores[best])
         paired[name] = agent.visitors == agents[best].visitors and has_same_runs
-        p_values[name] = np.nan if one_order else p_value(scores[name], scores[best], paired[name])
+        p_values[name] = (
+            np.nan if same_visitors else p_value(scores[name], scores[best], paired[name])
+        )
     p_values |= corrected({name: p for name, p in p_values.items() if name != best})
 
     def with_interval(agent: AgentResults, column: str) -> dict[str, float]:
-        values = map(float, mean_and_interval(_of_each_run(agent, column), one_order))
+        values = map(float, mean_and_interval(_of_each_run(agent, column), same_visitors))
         return dict(zip([column, f"{column}_low", f"{column}_high"], values, strict=True))
 
     rows: dict[str, dict[str, Any]] = {}
@@ -99,7 +101,8 @@ def _against_best(row: dict[str, Any], summary: dict[str, dict[str, Any]]) -> st
         return "-" if np.isnan(others).all() else "best"
     if math.isnan(row["p_value"]):
         return "-"
-    return ("worse" if row["differs"] else "too close") + "*" * (not row["paired"])
+    verdict = "worse" if row["differs"] else "too close"
+    return verdict if row["paired"] else f"{verdict}*"
 
 
 def _notes(results: Any, headers: list[str], verdicts: set[str]) -> list[str]:
@@ -162,8 +165,8 @@ def verdict_sentence(results: Any, summary: dict[str, dict[str, Any]]) -> str:
     if len(summary) == 1:
         return f"{named([best])} has a mean {measure} of {figure}."
     opening = f"{named([best])} has the {extreme} mean {measure}, {figure}"
-    if results.env.one_order or _against_best(summary[best], summary) == "-":
-        why = "one order of visitors" if results.env.one_order else "one run"
+    if results.env.same_visitors or _against_best(summary[best], summary) == "-":
+        why = "one order of visitors" if results.env.same_visitors else "one run"
         return f"{opening}, but {why} cannot show which agent is better."
     close = [name for name, row in summary.items() if not (row["best"] or row["differs"])]
     if close:

@@ -33,7 +33,7 @@ def plot_sweep(
     title: str,
     points: Mapping[str, dict[str, Any]],
     results: Results,
-    one_order: bool,
+    same_visitors: bool,
     kind: str,
     ax: Axes | None,
 ) -> Figure:
@@ -49,7 +49,7 @@ def plot_sweep(
     for point, agent in zip(points.values(), results.values(), strict=True):
         others = settings_label({name: value for name, value in point.items() if name != along})
         x = point[along] if numeric else for_plot(str(point[along]))
-        mean, low, high = mean_and_interval(measure(agent), one_order)
+        mean, low, high = mean_and_interval(measure(agent), same_visitors)
         interval = mean, low, high if "regret" in kind else at_most_one(high, measure(agent))
         curves[f"{agent_name} {others}".strip()].append((x, *interval))
     lines = [line for line in axes.lines if line.get_gid() == _MARK]

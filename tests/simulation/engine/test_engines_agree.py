@@ -16,7 +16,7 @@ from jax import lax
 from bandit_agents import AGENTS, UCB1, AgentError, Batched, EpsilonGreedy, Spec, ThompsonSampling
 from bandit_agents.errors import needs_unit_rewards
 from bandit_agents.running import reuse
-from bandit_agents.running.seeds import key_words, run_seeds
+from bandit_agents.running.seeds import key_data_of, run_seeds
 from bandit_agents.running.step import step_key
 from bandit_envs.experiments import compare
 from bandit_envs.problems import PROBLEMS, make_problem
@@ -75,15 +75,15 @@ def test_the_problems_other_forms(env_id, options):
 def by_hand(agent):
     """The pulls on `CERTAIN`, under nothing but jit, vmap and scan."""
 
-    def one_run(words):
+    def one_run(key_data):
         def step(state, time):
-            arm = jnp.int32(agent.act(step_key(words, time), state, jnp.ones(1)))
+            arm = jnp.int32(agent.act(step_key(key_data, time), state, jnp.ones(1)))
             return agent.update(state, jnp.ones(1), arm, jnp.float32(arm % 2)), arm
 
-        first = agent.init(step_key(words, 0), Spec(4, STEPS))
+        first = agent.init(step_key(key_data, 0), Spec(4, STEPS))
         return jnp.bincount(lax.scan(step, first, jnp.arange(1, STEPS + 1))[1], length=4)
 
-    return jax.jit(jax.vmap(one_run, 1))(key_words(run_seeds(0, "agent", range(RUNS))))
+    return jax.jit(jax.vmap(one_run, 1))(key_data_of(run_seeds(0, "agent", range(RUNS))))
 
 
 #: From a key, four whole numbers and the step, to four others. Whole numbers round alike.

@@ -23,11 +23,6 @@ class Mine:
         self.means[arm] += (reward - self.means[arm]) / 10
 
 
-def assert_same(first, second):
-    for field, value in vars(first[""]).items():
-        assert np.array_equal(value, getattr(second[""], field)), field
-
-
 @pytest.mark.parametrize(
     ("env_id", "options", "is_drawn_ahead"),
     [
@@ -43,7 +38,7 @@ def assert_same(first, second):
         ("ContextualThumbnailBandit-v0", {"horizon": 100}, False),
     ],
 )
-def test_drawing_ahead(env_id, options, is_drawn_ahead):
+def test_drawing_ahead(env_id, options, is_drawn_ahead, assert_same):
     problem = make_problem(env_id, **options)
     assert drawn_ahead.is_possible(problem) == is_drawn_ahead
     assert_same(*(compare(problem, {"": Mine}, runs=2, engine=e) for e in ("tuned", "plain")))

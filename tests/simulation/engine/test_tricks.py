@@ -9,9 +9,9 @@ from scipy import stats
 
 from bandit_agents import EpsilonGreedy
 from bandit_agents._fast.batching import Value, evaluate, varying
-from bandit_agents._fast.keys import KeyWords
+from bandit_agents._fast.keys import UnpackedKeys
 from bandit_agents._fast.transforms import with_fast_hashes
-from bandit_agents.running.seeds import key_words, run_seeds
+from bandit_agents.running.seeds import key_data_of, run_seeds
 from bandit_agents.running.step import step_key
 from bandit_envs.experiments import compare
 
@@ -63,8 +63,8 @@ def draws(key):
 
 def test_the_keys_of_all_runs_and_steps_are_independent():
     runs = 20_000
-    words = key_words(run_seeds(0, "agent", range(runs)))
-    drawn = np.vstack([jax.vmap(draws, out_axes=-1)(step_key(words, step)) for step in (1, 2)])
+    key_data = key_data_of(run_seeds(0, "agent", range(runs)))
+    drawn = np.vstack([jax.vmap(draws, out_axes=-1)(step_key(key_data, step)) for step in (1, 2)])
     assert abs(np.corrcoef(drawn) - np.eye(len(drawn))).max() < 4.5 / np.sqrt(runs)
     assert stats.kstest(np.ravel(drawn), "uniform").pvalue > 1e-3
 
@@ -84,16 +84,16 @@ def test_the_keys_of_all_runs_and_steps_are_independent():
 )
 @pytest.mark.sample(2)
 def test_the_fast_hash_gives_jaxs_own_bits(function):
-    words = jnp.asarray(key_words(run_seeds(0, "agent", range(RUNS))))
-    keys = step_key(words, 0)
+    key_data = jnp.asarray(key_data_of(run_seeds(0, "agent", range(RUNS))))
+    keys = step_key(key_data, 0)
     expected = jax.jit(jax.vmap(function, out_axes=-1))(keys)
 
     @jax.jit
-    def unpacked(words):
+    def unpacked(key_data):
         traced = jax.make_jaxpr(function)(keys[0])
-        return evaluate(traced, [Value(KeyWords(tuple(words)), True)], RUNS)[0].array
+        return evaluate(traced, [Value(UnpackedKeys(tuple(key_data)), True)], RUNS)[0].array
 
-    assert np.array_equal(unpacked(words), expected)
+    assert np.array_equal(unpacked(key_data), expected)
     assert np.array_equal(jax.jit(with_fast_hashes(function))(keys[0]), expected[..., 0])
 
 

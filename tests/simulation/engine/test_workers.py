@@ -41,11 +41,6 @@ class Mine:
         self.means[arm] += (reward - self.means[arm]) / 10
 
 
-def assert_same(first, second):
-    for field, value in vars(first[""]).items():
-        assert np.array_equal(value, getattr(second[""], field)), field
-
-
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TwoDraws(Problem):
     labels: tuple = ("a", "b")
@@ -61,7 +56,7 @@ class TwoDraws(Problem):
 @pytest.mark.filterwarnings("error")
 @mock.patch.dict(PROBLEMS)
 @mock.patch.dict(gym.registry)
-def test_workers_get_the_code_and_the_ids_as_they_are_now(monkeypatch):
+def test_workers_get_the_code_and_the_ids_as_they_are_now(monkeypatch, assert_same):
     bandit_envs.register("TwoDraws-v0", TwoDraws)
 
     def wrapped():
@@ -74,7 +69,7 @@ def test_workers_get_the_code_and_the_ids_as_they_are_now(monkeypatch):
     assert_same(*(compare(wrapped, {"": Mine}, runs=1, workers=n) for n in (1, 2)))
 
 
-def test_runs_that_share_a_generator_stay_in_one_process():
+def test_runs_that_share_a_generator_stay_in_one_process(assert_same):
     def play(workers):
         rng = np.random.default_rng(0)
 
@@ -128,7 +123,7 @@ def the_global_generator():
     "source", [spawned_seeds, a_generator, a_slow_counter, an_iterator, the_global_generator]
 )
 @pytest.mark.sample(3)
-def test_agents_that_share_a_source_of_seeds_stay_in_one_process(source):
+def test_agents_that_share_a_source_of_seeds_stay_in_one_process(source, assert_same):
     def new_agent():
         next_seed = source()
 
@@ -146,7 +141,7 @@ def test_agents_that_share_a_source_of_seeds_stay_in_one_process(source):
         assert_same(race(new_agent(), 1), race(new_agent(), 2))
 
 
-def test_envs_that_share_a_source_of_seeds_stay_in_one_process():
+def test_envs_that_share_a_source_of_seeds_stay_in_one_process(assert_same):
     def new_env():
         next_seed = spawned_seeds()
 

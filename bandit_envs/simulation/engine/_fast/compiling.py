@@ -80,11 +80,11 @@ class Compiled:
         start, advance = jax.jit(program.start), jax.jit(program.advance, donate_argnums=4)
         jax_type = functools.partial(jax.dtypes.canonicalize_dtype, allow_extended_dtype=True)
         inputs = [jax.ShapeDtypeStruct(array.shape, jax_type(array.dtype)) for array in inputs]
-        words = [np.zeros(self.width, np.uint32)] * 4
-        traced, edges = start.trace(inputs, words), np.zeros(self.blocks + 1, np.int32)
+        key_data = [np.zeros(self.width, np.uint32)] * 4
+        traced, edges = start.trace(inputs, key_data), np.zeros(self.blocks + 1, np.int32)
         self._stages: dict[str, Any] = {
             "start": traced.lower(),
-            "advance": advance.lower(inputs, edges, np.int32(0), words, traced.out_info),
+            "advance": advance.lower(inputs, edges, np.int32(0), key_data, traced.out_info),
         }
         self._locks = {name: threading.Lock() for name in self._stages}
 

@@ -15,7 +15,7 @@ from bandit_agents._fast.batching import (
     varying,
     varying_in_loop,
 )
-from bandit_agents._fast.keys import THREEFRY, KeyWords
+from bandit_agents._fast.keys import THREEFRY, UnpackedKeys
 from bandit_agents.running.reuse import digest_of, is_number
 from bandit_agents.running.step import Keys, Run, keys_at, start, step
 from bandit_envs.simulation.engine._fast.scoring import Scored
@@ -103,25 +103,30 @@ class Program:
             digests.append(digest_of(jaxpr_as_fun(traced), *shapes))
         return (*digests, self.layout) if all(digests) else None
 
-    def start(self, inputs: list[Any], words: list[Array]) -> list[Array]:
-        runs = len(words[0])
-        state = evaluate(self._start, _given(inputs, words, 0), runs)
+    def start(self, inputs: list[Any], key_data: list[Array]) -> list[Array]:
+        runs = len(key_data[0])
+        state = evaluate(self._start, _given(inputs, key_data, 0), runs)
         if self.has_matrices:
             return [jnp.moveaxis(leaf.for_each(runs), -1, 0) for leaf in state]
         return self._stored(state, runs)
 
     def advance(
-        self, inputs: list[Any], edges: Array, count: Array, words: list[Array], state: list[Array]
+        self,
+        inputs: list[Any],
+        edges: Array,
+        count: Array,
+        key_data: list[Array],
+        state: list[Array],
     ) -> tuple[list[Array], Blocks]:
         """Run ``count`` blocks, where block i is the steps from ``edges[i]`` to the next edge."""
-        fixed, runs = self._has_fixed_means, len(words[0])
+        fixed, runs = self._has_fixed_means, len(key_data[0])
         zero = jnp.zeros(runs, jnp.float32)
         empty = Blocks(zero) if fixed else Blocks(zero, zero, zero)
 
         take_step = self._step_with_runs_first if self.has_matrices else self._step_with_runs_last
 
         def one_step(time: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
-            *state, reward, regret = take_step(inputs, words, time, carry[0])
+            *state, reward, regret = take_step(inputs, key_data, time, carry[0])
             regret = regret.astype(jnp.float32)
             score = Blocks(reward) if fixed else Blocks(reward, regret, regret <= 0)
             return state, jax.tree.map(jnp.add, carry[1], score)
@@ -145,26 +150,26 @@ class Program:
         return lax.fori_loop(jnp.int32(0), count, block, (state, rows))
 
     def _step_with_runs_last(
-        self, inputs: list[Any], words: list[Array], time: Array, state: list[Array]
+        self, inputs: list[Any], key_data: list[Array], time: Array, state: list[Array]
     ) -> list[Array]:
         """Return the leaves of the next state, and then the reward and the regret."""
-        known, runs = [*_given(inputs, words, time + 1), Value(time, False)], len(words[0])
+        known, runs = [*_given(inputs, key_data, time + 1), Value(time, False)], len(key_data[0])
         *after, reward, regret = evaluate(
             self._step, [*known, *map(Value, state, self._varies)], runs
         )
         return [*self._stored(after, runs), reward.for_each(runs), regret.for_each(runs)]
 
     def _step_with_runs_first(
-        self, inputs: list[Any], words: list[Array], time: Array, state: list[Array]
+        self, inputs: list[Any], key_data: list[Array], time: Array, state: list[Array]
     ) -> list[Array]:
-        def one_run(words: list[Array], state: list[Array]) -> list[Array]:
-            keys = keys_at(Keys(words[:2], words[2:]), time + 1)
+        def one_run(key_data: list[Array], state: list[Array]) -> list[Array]:
+            keys = keys_at(Keys(key_data[:2], key_data[2:]), time + 1)
             known = [Value(leaf, False) for leaf in (*inputs, *keys, time, *state)]
             return [jnp.asarray(value.array) for value in evaluate(self._step, known, 1)]
 
-        if len(words[0]) > 1:
-            return jax.vmap(one_run)(words, state)
-        alone = jax.tree.map(lambda array: array[0], (words, state))  # vmap would only slow it
+        if len(key_data[0]) > 1:
+            return jax.vmap(one_run)(key_data, state)
+        alone = jax.tree.map(lambda array: array[0], (key_data, state))  # vmap would only slow it
         return [array[None] for array in one_run(*alone)]
 
     def _stored(self, state: list[Value], runs: int) -> list[Array]:
@@ -196,9 +201,9 @@ def _makes_array_of(size: int, jaxpr: Jaxpr) -> bool:
     return False
 
 
-def _given(inputs: list[Any], words: list[Array], step: Any) -> list[Value]:
-    """The inputs, and the two keys of `keys_at` with their words unpacked."""
-    keys = [KeyWords((words[i], words[i + 1] + jnp.uint32(step))) for i in (0, 2)]
+def _given(inputs: list[Any], key_data: list[Array], step: Any) -> list[Value]:
+    """The inputs, and the two keys of `keys_at` unpacked."""
+    keys = [UnpackedKeys((key_data[i], key_data[i + 1] + jnp.uint32(step))) for i in (0, 2)]
     return [Value(leaf, False) for leaf in inputs] + [Value(key, True) for key in keys]
 
 

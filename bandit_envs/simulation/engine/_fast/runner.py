@@ -40,8 +40,8 @@ class Runner:
         advance = program.stage("advance")
         # A short chunk is filled up with copies of its last run, which can add no new fault.
         lanes = np.minimum(np.arange(program.width), len(chunk) - 1)
-        words = list(np.concatenate(plain.words_of(self._seed, chunk))[:, lanes])
-        start = functools.partial(program.stage("start"), self._inputs, words)
+        key_data = list(np.concatenate(plain.key_data_of_runs(self._seed, chunk))[:, lanes])
+        start = functools.partial(program.stage("start"), self._inputs, key_data)
         state = start()
 
         def on_host(array: Any) -> np.ndarray:
@@ -57,7 +57,7 @@ class Runner:
             count = max(1, int(np.searchsorted(ends, now + stride, side="right")))
             edges = np.zeros(program.blocks + 1, np.int32)
             edges[0], edges[1 : count + 1] = now, ends[:count]
-            state, blocks = advance(self._inputs, edges, np.int32(count), words, state)
+            state, blocks = advance(self._inputs, edges, np.int32(count), key_data, state)
 
             pulls = np.moveaxis(
                 np.asarray(state[program.layout.pulls]), program.layout.runs_axis, -1

@@ -1,4 +1,4 @@
-"""An agent's state, for more arms or fewer.
+"""A run, and its agent's state, for more arms or fewer.
 
 An array that has an entry for each arm shows itself by its shape: in the agent's first state for
 the new number of arms, one of its axes has that new length. A new arm gets the entries of that
@@ -7,6 +7,7 @@ first state, and every other array stays as it is.
 
 import itertools
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import jax
@@ -14,8 +15,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from bandit_agents.estimates.history import History
+from bandit_agents.protocol import Spec
 from bandit_agents.running.batched import Batched
 from bandit_agents.running.late import Pull
+from bandit_agents.running.stepper.late_player import LatePlayer
+from bandit_agents.running.stepper.planner import Planner
+from bandit_agents.running.stepper.planning_agent import PlanningAgent
 
 
 def require_changeable_arms(agent: Any, name: str) -> None:
@@ -28,7 +33,22 @@ def require_changeable_arms(agent: Any, name: str) -> None:
         )
 
 
-def resized(agent: Any, name: str, state: Any, fresh: Any, kept: list[int], arms: int) -> Any:
+def with_other_arms(old: LatePlayer, agent: Any, spec: Spec, kept: list[int]) -> LatePlayer:
+    """A player for the arms of ``spec``, which knows all that ``old`` knew of the ``kept`` ones."""
+    before = old.planner.frozen
+    # Not `PlanningAgent.of`, which would keep the programs of every number of arms there has been.
+    frozen = PlanningAgent(agent, before.name, spec)
+    planner = Planner(frozen, np.array(old.planner.key_data, np.uint32))
+    resize = partial(_resized, agent, before.name, kept=kept, arms=before.spec.num_arms)
+    state = jax.jit(resize)(old.planner.state, planner.state)  # unjitted, JAX would keep programs
+    planner.acts, planner.learned = old.planner.acts, old.planner.learned
+    planner.go_on_from(frozen.pack(state))
+    player = LatePlayer(planner)
+    player.wait_for(_renumbered(old.queue, kept, before.obs_shape, frozen.obs_shape))
+    return player
+
+
+def _resized(agent: Any, name: str, state: Any, fresh: Any, kept: list[int], arms: int) -> Any:
     """Return ``state`` with only the ``kept`` ones of its ``arms``, in the layout of ``fresh``.
 
     If it keeps them all, ``fresh`` has one more, which is the new arm.
@@ -36,7 +56,7 @@ def resized(agent: Any, name: str, state: Any, fresh: Any, kept: list[int], arms
     is_added = len(kept) == arms
     if isinstance(agent, Batched):
         acting, learning = (
-            resized(agent.agent, name, part, fresh.acting, kept, arms)
+            _resized(agent.agent, name, part, fresh.acting, kept, arms)
             for part in (state.acting, state.learning)
         )
         return fresh._replace(acting=acting, learning=learning, waiting=state.waiting)
@@ -61,7 +81,7 @@ def resized(agent: Any, name: str, state: Any, fresh: Any, kept: list[int], arms
     return agent.note_new_arm(state) if is_added and hasattr(agent, "note_new_arm") else state
 
 
-def renumbered(
+def _renumbered(
     pulls: Iterable[Pull], kept: list[int], shape: tuple[int, ...], new_shape: tuple[int, ...]
 ) -> list[Pull]:
     """The pending pulls of the ``kept`` arms, with observations of the new shape.

@@ -35,8 +35,8 @@ from bandit_agents.estimates.noise import Noise
 from bandit_agents.estimates.probit import ProbitModel, VisitorWeights
 from bandit_agents.estimates.ridge import Regressions
 from bandit_agents.estimates.scale import Scale
+from bandit_agents.estimates.shared_level import SharedLevel
 from bandit_agents.estimates.sums import Sum
-from bandit_agents.estimates.together import Together
 from bandit_agents.running import batched
 
 #: For each class, what each of its fields adds to a name, in the order of the fields. A field that
@@ -52,7 +52,7 @@ NAMES: dict[type, tuple[str, ...]] = {
     Memory: ("/steps", "/changes", "/latest_reward", "/longest"),
     History: ("/entries", "/length"),
     ChangeTest: ("/evidence", "/clicks", "/misses"),
-    Together: ("/clicks", "/misses"),
+    SharedLevel: ("/clicks", "/misses"),
     Amounts: ("/latest_rewards", "/jumps", "/sizes", "/mean_logarithm", "/squared_logarithms"),
     ProbitModel: (
         *("/shared_weights", "/shared_root", "/own_weights", "/own_roots"),

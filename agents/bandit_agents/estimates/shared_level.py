@@ -13,7 +13,7 @@ from bandit_agents.protocol import Arm, Reward, Spec
 _LARGEST_MOVE = 8.0  # a larger change of the odds is hardly one of the traffic
 
 
-class Together(NamedTuple):
+class SharedLevel(NamedTuple):
     """An arm's odds of a click are odds of its own, times a level that all arms share.
 
     So no reward is out of date. A miss only has to be weighed by the level at which it came.
@@ -23,7 +23,7 @@ class Together(NamedTuple):
     misses: Sum  # of each arm, each times the level of its time
 
     @classmethod
-    def start(cls, spec: Spec) -> "Together":
+    def start(cls, spec: Spec) -> "SharedLevel":
         zeros = Sum.start(jnp.zeros(spec.num_arms), spec)
         return cls(zeros, zeros)
 
@@ -41,9 +41,9 @@ class Together(NamedTuple):
         level = jnp.clip(level, 1 / _LARGEST_MOVE, _LARGEST_MOVE)
         return a, b / level, level
 
-    def add(self, arm: Arm, reward: Reward, level: Array, fading: Array) -> "Together":
+    def add(self, arm: Arm, reward: Reward, level: Array, fading: Array) -> "SharedLevel":
         """Add a pull, and take the share ``fading`` away from every count."""
-        return Together(
+        return SharedLevel(
             self.clicks.faded_plus_at(arm, reward, fading),
             self.misses.faded_plus_at(arm, level * (1 - reward), fading),
         )

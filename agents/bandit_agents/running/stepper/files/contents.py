@@ -14,7 +14,7 @@ from bandit_agents.protocol import Agent, Spec
 from bandit_agents.running.batched import Batched
 from bandit_agents.running.inputs import Inputs
 from bandit_agents.running.late import Pull, Queue
-from bandit_agents.running.stepper_files.names import names_of
+from bandit_agents.running.stepper.files.names import names_of
 from bandit_agents.settings import Settings
 
 FORMAT = Format("bandit-envs stepper", version=4, writer="Stepper.save()")

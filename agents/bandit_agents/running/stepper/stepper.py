@@ -1,41 +1,33 @@
 """A JAX agent in an ordinary Python loop."""
 
-import copy
 import gc
-import math
 import os
-import secrets
 import threading
-from functools import partial
 from typing import Any
 
 import gymnasium as gym
-import jax
 import numpy as np
 
 from bandit_agents.errors import needs_unit_rewards, require_unit_rewards
-from bandit_agents.naming import class_name, label
+from bandit_agents.naming import label
 from bandit_agents.protocol import Agent
-from bandit_agents.running.batched import Batched
+from bandit_agents.running.base_stepper import BaseStepper
 from bandit_agents.running.inputs import FLOAT32, LARGEST, Inputs, require_agent
-from bandit_agents.running.late_player import LatePlayer
-from bandit_agents.running.log_order import learning_order
-from bandit_agents.running.planner import Planner
-from bandit_agents.running.plans import Plans
-from bandit_agents.running.resizing import renumbered, require_changeable_arms, resized
-from bandit_agents.running.seeds import key_words, run_seeds
+from bandit_agents.running.seeds import key_data_of, run_seeds
 from bandit_agents.running.spaces import stand_in_env
-from bandit_agents.running.stepper_files import (
-    before_version_3,
-    before_version_4,
-    contents,
-    version_1,
-)
+from bandit_agents.running.stepper.files.contents import FORMAT
+from bandit_agents.running.stepper.files.saved_runs import Arrays, Header, restored, saved
+from bandit_agents.running.stepper.late_player import LatePlayer
+from bandit_agents.running.stepper.log_order import learning_order
+from bandit_agents.running.stepper.planner import Planner
+from bandit_agents.running.stepper.planning_agent import PlanningAgent
+from bandit_agents.running.stepper.resizing import require_changeable_arms, with_other_arms
+from bandit_agents.running.vector_stepper import VectorStepper
 
 _PLAIN_NUMBERS = frozenset({float, int, bool})
 
 
-class Stepper:
+class Stepper(BaseStepper):
     """Drives a JAX agent from your own loop, and keeps its keys and state.
 
     Rewards may come late, and in any order: until its reward comes, a pull counts as pending. A
@@ -60,12 +52,15 @@ class Stepper:
     1
     """
 
-    def __new__(cls, agent: Any = None, env: Any = None, *more: Any, **options: Any) -> Any:
-        if cls is Stepper and isinstance(env, gym.vector.VectorEnv):
-            from bandit_agents.running.vector_stepper import VectorStepper
+    _frozen: PlanningAgent
 
-            return super().__new__(VectorStepper)
-        return super().__new__(cls)
+    def __new__(cls, agent: Any = None, env: Any = None, *more: Any, **options: Any) -> Any:
+        if not isinstance(env, gym.vector.VectorEnv):
+            return super().__new__(cls)
+        if cls is not Stepper:
+            raise ValueError("For a vector env, subclass VectorStepper and not Stepper.")
+        options.pop("obs_shape", None)  # the env tells it
+        return VectorStepper(agent, env, *more, **options)
 
     def __init__(
         self,
@@ -79,35 +74,19 @@ class Stepper:
     ) -> None:
         require_agent(agent)
         name, self._lock = name or label(agent), threading.RLock()
-        self._set_up(agent, name, Inputs.of(self._one_env(env, obs_shape), horizon, agent, name))
+        one_env = env if isinstance(env, gym.Env) else stand_in_env(env, obs_shape)
+        inputs = Inputs.of(one_env, horizon, agent, name)
+        self._set_up(PlanningAgent.of(agent, name, inputs.open_spec), inputs)
         self.reset(seed)
 
-    def _one_env(self, env: Any, obs_shape: tuple[int, ...]) -> gym.Env[Any, Any]:
-        if isinstance(env, gym.vector.VectorEnv):
-            raise ValueError("For a vector env, subclass VectorStepper and not Stepper.")
-        return env if isinstance(env, gym.Env) else stand_in_env(env, obs_shape)
-
-    def _set_up(self, agent: Agent, name: str, inputs: Inputs, plans: Plans | None = None) -> None:
-        self.name, self.spec, self._inputs = name, inputs.spec, inputs
-        self._compile(agent, plans)
-        self._agent = _copy_of(agent)
+    def _set_up(self, frozen: Any, inputs: Inputs) -> None:
+        super()._set_up(frozen, inputs)
         # Arms, rewards and observations that match these values skip the slower checks.
         self._actions, self._num_arms = inputs.actions, self.spec.num_arms
-        self._arms_are_actions = inputs.actions == list(range(self._num_arms))
         self._has_new_rows = inputs.has_rows and inputs.obs_shape != inputs.observation_space.shape
-        limits = (0.0, 1.0) if needs_unit_rewards(agent) else (-LARGEST, LARGEST)
+        limits = (0.0, 1.0) if needs_unit_rewards(self._agent) else (-LARGEST, LARGEST)
         self._lowest, self._highest = limits
-
-    def _compile(self, agent: Agent, plans: Plans | None) -> None:
-        self._plans = plans or Plans.of(agent, self.name, self._inputs.open_spec)
-        self._observers = self._plans.observers
-        self._is_blind, self._latest_obs = self._plans.obs_shape != self.spec.obs_shape, b""
-        self._no_obs = np.ones(self._plans.obs_shape, np.float32).tobytes()
-
-    @property
-    def agent(self) -> Agent:
-        """A copy of the agent, with the settings that it plays."""
-        return _copy_of(self._agent)
+        self._is_blind, self._no_obs, self._latest_obs = not frozen.reads_obs, frozen.no_obs, b""
 
     @property
     def state(self) -> Any:
@@ -115,18 +94,9 @@ class Stepper:
         with self._lock:
             return self._player.planner.state
 
-    def reset(self, seed: int | None = None) -> None:
-        """Forget all that was learned and all pending pulls, and start a new run.
-
-        Args:
-            seed: the seed of the new run. None draws a new one.
-        """
-        with self._lock:
-            self._start(secrets.randbits(128) if seed is None else seed)
-
     def _start(self, seed: int) -> None:
-        words = key_words(run_seeds(seed, "agent", range(1))[0])
-        self._player = LatePlayer(Planner(self._plans, words))
+        key_data = key_data_of(run_seeds(seed, "agent", range(1))[0])
+        self._player = LatePlayer(Planner(self._frozen, key_data))
 
     def act(self, obs: Any = None) -> int:
         """Choose an action.
@@ -154,13 +124,10 @@ class Stepper:
         """
         with self._lock:
             obs = np.resize(np.frombuffer(self._seen(obs), np.float32), self.spec.obs_shape)
-            plans, inputs, state = (
-                self._plans,
-                self._inputs,
-                self._plans.unpack(*self._player.acting),
-            )
+            frozen, inputs = self._frozen, self._inputs
+            state = frozen.unpack(*self._player.acting)
         weights = np.zeros(len(inputs.all_actions))
-        weights[inputs.places] = plans.weights(state, obs)
+        weights[inputs.places] = frozen.weights(state, obs)
         return weights / weights.sum()
 
     def update(self, obs: Any, arm: int, reward: float) -> None:
@@ -205,7 +172,7 @@ class Stepper:
                 return
             self._require_context(obs)
             obs = self._inputs.with_all_rows(obs) if self._has_new_rows else obs
-            obs = self._inputs.observations(obs, len(arms), is_read=bool(self._observers))
+            obs = self._inputs.observations(obs, len(arms), is_read=not self._is_blind)
             obs = np.ones((len(arms), 1), np.float32) if self._is_blind else obs
             if propensities is not None:
                 propensities = self._inputs.propensities(propensities, len(arms))
@@ -242,21 +209,14 @@ class Stepper:
 
     def _change_arms(self, num_arms: int, removed: tuple[int, ...]) -> None:
         require_changeable_arms(self._agent, self.name)
-        inputs, old = self._inputs.with_arms(num_arms, removed), self._player
+        inputs = self._inputs.with_arms(num_arms, removed)
         kept = [arm for arm, action in enumerate(self._actions) if action not in removed]
-        # Not `Plans.of`, which would keep the programs of every number of arms that there has been.
-        plans = Plans(self._agent, self.name, inputs.open_spec)
-        planner = Planner(plans, np.array(old.planner.words, np.uint32))
-        resize = partial(resized, self._agent, self.name, kept=kept, arms=self._num_arms)
-        state = jax.jit(resize)(self.state, planner.state)  # unjitted, JAX would keep its programs
-        planner.acts, planner.learned = old.planner.acts, old.planner.learned
-        planner.follow(planner.plans.pack(state))
-        pending = renumbered(old.queue, kept, self._plans.obs_shape, planner.plans.obs_shape)
-        self._set_up(self._agent, self.name, inputs, planner.plans)
-        self._player = LatePlayer(planner)
-        self._player.wait_for(pending)
-        del old
+        self._take_over(inputs, with_other_arms(self._player, self._agent, inputs.open_spec, kept))
         gc.collect()  # the old programs take 20 MB, which Python does not count
+
+    def _take_over(self, inputs: Inputs, player: LatePlayer) -> None:
+        self._set_up(player.planner.frozen, inputs)
+        self._player = player
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Save the agent's state, its key and its pending pulls, for `load` to read.
@@ -265,7 +225,7 @@ class Stepper:
             path: the file to write. It is a NumPy ``.npz`` archive, with no pickle.
         """
         with self._lock:  # so that an older state never replaces a newer one
-            contents.FORMAT.write(path, *self._contents())
+            FORMAT.write(path, *saved(self._agent, self._inputs, self._player))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], agent: Agent) -> "Stepper":
@@ -278,20 +238,17 @@ class Stepper:
         """
         require_agent(agent)
         stepper = cls.__new__(cls)
-        stepper._restore(agent, *contents.FORMAT.read(path), source=path)
+        stepper._lock = threading.RLock()
+        stepper._take_over(*restored(agent, *FORMAT.read(path), source=path))
         return stepper
 
-    def __getstate__(self) -> tuple[Agent, dict[str, Any], dict[str, np.ndarray]]:
+    def __getstate__(self) -> tuple[Agent, Header, Arrays]:
         with self._lock:
-            return self._agent, *self._contents()
+            return self._agent, *saved(self._agent, self._inputs, self._player)
 
-    def __setstate__(self, saved: tuple[Agent, dict[str, Any], dict[str, np.ndarray]]) -> None:
-        self._restore(*saved, source="The pickle")
-
-    def _require_context(self, obs: Any) -> None:
-        # A problem with no context shows a single constant, which need not be passed.
-        if obs is None and "update" in self._observers and math.prod(self.spec.obs_shape) > 1:
-            raise ValueError(f"{self.name} learns from the observations, so pass them as obs=.")
+    def __setstate__(self, state: tuple[Agent, Header, Arrays]) -> None:
+        self._lock = threading.RLock()
+        self._take_over(*restored(*state, source="The pickle"))
 
     def _seen(self, obs: Any) -> bytes:
         """Check the observation, and return its bytes. Those of one that is not read are fixed."""
@@ -306,64 +263,8 @@ class Stepper:
         if obs is None:
             self._require_context(obs)
             return self._no_obs
-        obs = self._inputs.observation(obs, is_read=bool(self._observers))
+        obs = self._inputs.observation(obs, is_read=not self._is_blind)
         return self._no_obs if self._is_blind else obs.tobytes()
 
-    def _contents(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        player = self._player
-        header = {
-            "version": contents.FORMAT.version,
-            "agent": class_name(self._agent),
-            "name": self.name,
-            "has_step_size": not contents.takes_plain_averages(self._agent),
-            "key": player.planner.words,
-            "acts": player.planner.acts,
-        }
-        arrays = contents.state_arrays("learned", self.state)
-        if player.queue:
-            arrays |= contents.state_arrays("acting", self._plans.unpack(*player.acting))
-        arrays |= contents.queue_arrays(player.queue, self._plans.obs_shape)
-        return header | contents.describe_inputs(self._inputs), arrays
 
-    def _restore(
-        self, agent: Agent, header: dict[str, Any], arrays: dict[str, np.ndarray], source: Any
-    ) -> None:
-        with contents.FORMAT.expecting_contents(source):
-            inputs, kind, name = contents.inputs_of(header), header["agent"], header["name"]
-            words, acts = np.array(header["key"], np.uint32).reshape(2), int(header["acts"])
-            pending = contents.pulls_of(arrays)
-        if class_name(agent) != kind:
-            raise ValueError(f"{source} holds the state of {kind}, not of {class_name(agent)}.")
-        is_plain = contents.takes_plain_averages(agent)
-        if is_plain and header.get("has_step_size"):
-            raise ValueError(
-                f"{source} was saved with a step_size, so it does not hold the plain averages "
-                "of the rewards. Pass an agent with a step_size."
-            )
-        version = header.get("version", 1)  # a pickle of version 1 did not say so
-        arrays = before_version_3.with_units(arrays, version) if version < 3 else arrays
-        self._lock = threading.RLock()
-        self._set_up(before_version_3.as_saved(agent, arrays, inputs.spec), name, inputs)
-        planner = Planner(self._plans, words)
-        self._player, fresh = LatePlayer(planner), planner.state
-        if version == 1:
-            with contents.FORMAT.expecting_contents(source):
-                arrays = version_1.migrated(arrays, fresh, is_plain)
-        arrays = before_version_3.with_counts_together(arrays) if version < 3 else arrays
-        if version < 4:
-            first = contents.state_arrays("learned", fresh) | contents.state_arrays("acting", fresh)
-            with contents.FORMAT.expecting_contents(source):
-                arrays = before_version_4.migrated(arrays, first)
-        planner.acts, planner.learned = acts, contents.pulls_counted(arrays)
-        planner.follow(self._plans.pack(contents.state_of("learned", arrays, fresh)))
-        if self._is_blind:
-            pending = [pull._replace(obs=self._no_obs) for pull in pending]
-        if pending:
-            self._player.wait_for(pending, contents.state_of("acting", arrays, fresh))
-
-
-def _copy_of(agent: Agent) -> Agent:
-    """The agent with its settings as they are now. What they refer to, such as a log, is shared."""
-    if type(agent) is Batched:
-        return Batched(_copy_of(agent.agent), agent.size)
-    return copy.copy(agent)
+Stepper.register(VectorStepper)  # so that whatever `Stepper(...)` returns is an instance of it

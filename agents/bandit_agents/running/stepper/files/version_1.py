@@ -12,7 +12,7 @@ from bandit_agents.estimates.noise import Noise
 from bandit_agents.estimates.ridge import Regressions
 from bandit_agents.estimates.scale import Scale
 from bandit_agents.estimates.sums import Sum
-from bandit_agents.running.stepper_files.names import names_of
+from bandit_agents.running.stepper.files.names import names_of
 
 _GROUP = "<counts>"  # some agents kept their counts in a field of that name, and others did not
 #: The paths that are no longer those of the fields. If another field changes, add its class here.

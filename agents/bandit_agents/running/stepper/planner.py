@@ -12,22 +12,22 @@ from typing import Any
 import numpy as np
 
 from bandit_agents.errors import out_of_range, require_room
-from bandit_agents.running.plans import Plans
+from bandit_agents.running.stepper.planning_agent import PlanningAgent
 
 
 class Planner:
     """The player of one run. It takes each observation as the bytes of a float32 array."""
 
-    def __init__(self, plans: Plans, words: np.ndarray) -> None:
-        self.plans, self.words, self.acts = plans, words.tolist(), 0
+    def __init__(self, frozen: PlanningAgent, key_data: np.ndarray) -> None:
+        self.frozen, self.key_data, self.acts = frozen, key_data.tolist(), 0
         self.learned = 0  # pulls, without those that are only stored
-        self._num_arms, self._store = plans.spec.num_arms, plans.row.pack_into
-        end = plans.head.size + plans.longest * plans.row.size
+        self._num_arms, self._store = frozen.spec.num_arms, frozen.row.pack_into
+        end = frozen.head.size + frozen.longest * frozen.row.size
         self._request: Any = np.zeros(end // 4, np.int32)
         self._bytes = self._request.data.cast("B")
-        self._places = list(range(plans.head.size, end, plans.row.size))  # of the request's rows
+        self._places = list(range(frozen.head.size, end, frozen.row.size))  # of the request's rows
         self._usual_reward, self._usual_use = 0.0, 1.0  # moving averages, which shape the plans
-        self.follow(plans.pack(plans.first_state(words)))
+        self.go_on_from(frozen.pack(frozen.first_state(key_data)))
 
     @property
     def packed(self) -> Any:
@@ -38,9 +38,9 @@ class Planner:
 
     @property
     def state(self) -> Any:
-        return self.plans.unpack(*self.packed)
+        return self.frozen.unpack(*self.packed)
 
-    def follow(self, packed: Any, obs: bytes | None = None, length: int = 0) -> None:
+    def go_on_from(self, packed: Any, obs: bytes | None = None, length: int = 0) -> None:
         """Go on from this packed state, and take up the first ``length`` arms of its plan."""
         self._arms: list[int] = np.asarray(packed[0])[:length].tolist()
         self._packed = packed
@@ -57,15 +57,15 @@ class Planner:
         arm, self._used = self._arms[used], used + 1
         self.acts += 1
         if not 0 <= arm < self._num_arms:
-            raise out_of_range(self.plans.name, arm, self._num_arms)
+            raise out_of_range(self.frozen.name, arm, self._num_arms)
         return arm
 
     def act_on(self, packed: Any, obs: bytes) -> int:
         """Make the next choice on another packed state than the run's own."""
-        arm = np.asarray(self.plans.advance(self._asking(0, obs, 1), *packed)[0]).item(0)
+        arm = np.asarray(self.frozen.advance(self._asking(0, obs, 1), *packed)[0]).item(0)
         self.acts, self._obs = self.acts + 1, None
         if not 0 <= arm < self._num_arms:
-            raise out_of_range(self.plans.name, arm, self._num_arms)
+            raise out_of_range(self.frozen.name, arm, self._num_arms)
         return arm
 
     def update(self, obs: bytes, arm: int, reward: float, propensity: float = math.nan) -> None:
@@ -80,7 +80,7 @@ class Planner:
         self._store(self._bytes, self._places[self._stored], arm, reward, propensity, obs)
         self._stored, self._obs = self._stored + 1, None
         self._usual_reward += (reward - self._usual_reward) / 64
-        if not self.plans.looks_ahead:  # the agent may refuse the reward, and must do so now
+        if not self.frozen.looks_ahead:  # the agent may refuse the reward, and must do so now
             try:
                 self._advance(None, 0)
             finally:
@@ -89,7 +89,7 @@ class Planner:
     def _plan(self, obs: bytes) -> None:
         """Make a new plan, about twice as long as the part of recent plans that was used."""
         require_room(self.learned)
-        if not self.plans.looks_ahead:
+        if not self.frozen.looks_ahead:
             self._advance(obs, 1)
             self._obs = None
             return
@@ -97,23 +97,23 @@ class Planner:
         came_true = max(self._used - (self._obs is None), 0)
         self._usual_reward += (self._reward - self._usual_reward) * came_true / 64
         self._usual_use += (self._used + was_too_short - self._usual_use) / 8
-        length, longest = int(2 * self._usual_use - 0.5) or 1, self.plans.longest
+        length, longest = int(2 * self._usual_use - 0.5) or 1, self.frozen.longest
         self._advance(obs, length if length < longest else longest)
-        as_planned = self.plans.row.pack(-1, self._reward, math.nan, obs)
+        as_planned = self.frozen.row.pack(-1, self._reward, math.nan, obs)
         self._bytes[self._places[0] :] = as_planned * longest
 
     def _advance(self, obs: bytes | None, length: int) -> None:
         request = self._asking(self._stored, obs or b"", length)
-        packed = self.plans.advance_in_place(request, *self._packed)
+        packed = self.frozen.advance_in_place(request, *self._packed)
         self.learned += self._stored
-        if self.plans.works_in_place:  # the old state is gone, so keep this one before any Ctrl-C
+        if self.frozen.works_in_place:  # the old state is gone, so keep this one before any Ctrl-C
             self._packed, self._stored = packed, 0
-        self.follow(packed, obs, length)
+        self.go_on_from(packed, obs, length)
 
     def _asking(self, rows: int, obs: bytes, length: int) -> np.ndarray:
         """The request to learn its first rows, and then to plan this many choices."""
-        head = *self.words, self.acts % 2**32, rows, length, self._likely_reward(), obs
-        self.plans.head.pack_into(self._bytes, 0, *head)
+        head = *self.key_data, self.acts % 2**32, rows, length, self._likely_reward(), obs
+        self.frozen.head.pack_into(self._bytes, 0, *head)
         return self._request
 
     def _likely_reward(self) -> float:

@@ -14,7 +14,7 @@ from jax import Array, lax
 from bandit_agents._fast.hints import in_callers_thread, one_thread_options
 from bandit_agents._fast.packing import Packer
 from bandit_agents._fast.transforms import with_fast_hashes
-from bandit_agents.checks.tracing import example_pull, needs_propensity
+from bandit_agents.checks.tracing import needs_propensity
 from bandit_agents.ops import one_hot
 from bandit_agents.protocol import Agent, Spec
 from bandit_agents.running.frozen_agent import FrozenAgent
@@ -38,10 +38,10 @@ class _Assumed(NamedTuple):
         return None, self.reward, None
 
 
-class Plans(FrozenAgent):
+class PlanningAgent(FrozenAgent):
     """Between calls, a state is packed into one array, after the arms of the latest plan.
 
-    The argument of `advance` is one array too, the request. Its `head` has the two words of the
+    The argument of `advance` is one array too, the request. Its `head` has the data of the
     run's key, the number of choices made, the number of rows, and the new plan's length, reward and
     observation. Each `row` after that is a pull to learn: its arm, reward, propensity and
     observation. The arm -1 stands for the one that the latest plan has at that place.
@@ -50,22 +50,23 @@ class Plans(FrozenAgent):
     def __init__(self, agent: Agent, name: str, spec: Spec) -> None:
         super().__init__(agent, name, spec)
         #: The shape of the observations that it is sent. An agent that reads none gets a constant.
-        self.obs_shape = spec.obs_shape if self.observers else (1,)
+        self.obs_shape = spec.obs_shape if self.reads_obs else (1,)
         features = math.prod(self.obs_shape)
+        self.no_obs = np.ones(features, np.float32).tobytes()
         self.head = struct.Struct(f"=IIIiif{4 * features}s")
         self.row = struct.Struct(f"=iff{4 * features}s")
         self.longest = max((_REQUEST_BYTES - self.head.size) // self.row.size, 1)  # plan
         self._is_large = (
             sum(leaf.size for leaf in jax.tree.leaves(self.example_state)) > _MOST_TO_COPY
         )
-        if self.observers and features > 1:  # the next visitor is seldom the same as this one
+        if self.reads_obs and features > 1:  # the next visitor is seldom the same as this one
             self.longest = 1
         # An agent that prints, or raises an error, must not do so for steps that never come.
-        self.looks_ahead = not (jax.config.values["jax_disable_jit"] or self._has_side_effects())
+        self.looks_ahead = not (jax.config.values["jax_disable_jit"] or self.has_side_effects)
 
         no_arms = np.zeros(self.longest, np.int32)
         self._packer = packer = Packer((no_arms, self.example_state))
-        self.first_state = jax.jit(lambda words: self.init(step_key(words, 0)))
+        self.first_state = jax.jit(lambda key_data: self.init(step_key(key_data, 0)))
         self.pack = jax.jit(lambda state: packer.pack((no_arms, state)))
         self.unpack = jax.jit(lambda *packed: jax.tree.map(jnp.copy, packer.unpack(packed)[1]))
         compiled = functools.partial(jax.jit, compiler_options=one_thread_options())
@@ -85,17 +86,10 @@ class Plans(FrozenAgent):
         #: note(obs, arm, *packed) counts one, and also returns the probability that chose it.
         self.note = jax.jit(lambda *given: self._note_one(*given))
 
-    def _has_side_effects(self) -> bool:
-        def act_and_update(state: Any, obs: Array, arm: Array, reward: Array) -> Any:
-            return self.update(state, obs, self.act(step_key((0, 0), 0), state, obs), reward)
-
-        traced = jax.make_jaxpr(act_and_update)(self.example_state, *example_pull(self.spec))
-        return bool(traced.effects) or "callback" in str(traced)
-
     def _advance(self, request: Array, *packed: Array) -> tuple[Array, ...]:
         arms, state = self._packer.unpack(packed)
         head, rows = jnp.split(request, [self.head.size // 4])
-        words, acts, (count, length) = head[:2].view(jnp.uint32), head[2], head[3:5]
+        key_data, acts, (count, length) = head[:2].view(jnp.uint32), head[2], head[3:5]
         env = _Assumed(self._observation(head[6:]), head[5].view(jnp.float32))
 
         def learn_row(index: Array, state: Any) -> Any:
@@ -106,7 +100,7 @@ class Plans(FrozenAgent):
 
         def plan_step(index: Array, carry: tuple[Run, Array]) -> tuple[Run, Array]:
             (run, arms), time = carry, acts + index
-            keys = keys_at(Keys(words, words), time + 1)
+            keys = keys_at(Keys(key_data, key_data), time + 1)
             if self.looks_ahead and self.longest > 1:
                 run, outcome = step(self, env, keys, time, run)  # type: ignore[arg-type]
                 return run, lax.dynamic_update_index_in_dim(arms, outcome.arm, index, 0)
@@ -117,13 +111,13 @@ class Plans(FrozenAgent):
         _, arms = lax.fori_loop(jnp.int32(0), length, with_fast_hashes(plan_step), first)
         return self._packer.pack((arms, state))
 
-    def _observation(self, words: Array) -> Array:
-        return self._whole(words.view(jnp.float32))
+    def _observation(self, numbers: Array) -> Array:
+        return self._whole(numbers.view(jnp.float32))
 
     def _whole(self, obs: Array) -> Array:
         """An observation as it was sent, in the shape that the agent takes."""
         shape = self.spec.obs_shape
-        return obs.reshape(shape) if self.observers else jnp.ones(shape, jnp.float32)
+        return obs.reshape(shape) if self.reads_obs else jnp.ones(shape, jnp.float32)
 
     def _learn(self, state: Any, obs: Array, arm: Array, reward: Array, propensity: Array) -> Any:
         """A propensity of NaN says that the reward is on time, or that nobody knows it."""

@@ -9,7 +9,7 @@ import numpy as np
 from bandit_agents.checks.tracing import needs_propensity
 from bandit_agents.errors import require_room
 from bandit_agents.running.late import Pull, Queue
-from bandit_agents.running.planner import Planner
+from bandit_agents.running.stepper.planner import Planner
 
 _FEWEST_FOR_SHARES = 20  # rows
 
@@ -21,9 +21,9 @@ class LatePlayer:
     """
 
     def __init__(self, planner: Planner) -> None:
-        self.planner, self._plans, self._queue = planner, planner.plans, Queue()
-        self._notes_pulls = hasattr(self._plans.agent, "note_pulls")
-        self._needs_propensity = needs_propensity(self._plans.agent)
+        self.planner, self._frozen, self._queue = planner, planner.frozen, Queue()
+        self._notes_pulls = hasattr(self._frozen.agent, "note_pulls")
+        self._needs_propensity = needs_propensity(self._frozen.agent)
         self._acting: Any = None  # that second state, packed. It is kept until a reward comes
         # The latest pull. It is not yet in the queue, because its reward may come next.
         self._latest: tuple[bytes, int] | None = None
@@ -64,10 +64,10 @@ class LatePlayer:
             is_log
             and propensities is None
             and (arms == arms[0]).all()
-            and self._plans.spec.num_arms > 1
+            and self._frozen.spec.num_arms > 1
         ):
             raise ValueError(
-                f"{self._plans.name} needs the probability with which each logged arm was chosen, "
+                f"{self._frozen.name} needs the probability with which each logged arm was chosen, "
                 "and rows of one arm do not show it. Pass the whole log at once, or propensities=."
             )
         noted = np.full(len(arms), np.nan, np.float32)
@@ -77,7 +77,7 @@ class LatePlayer:
             logged = arms[np.isnan(noted)]
             noted[np.isnan(noted)] = np.bincount(logged)[logged] / len(logged)
         columns = obs, arms, rewards, noted if propensities is None else propensities
-        self.planner.follow(self._plans.learn_rows(self.planner.packed, *columns))
+        self.planner.go_on_from(self._frozen.learn_rows(self.planner.packed, *columns))
         self.planner.learned += len(arms)
 
     def _awaited(self, obs: np.ndarray, arms: np.ndarray) -> list[int]:
@@ -103,7 +103,7 @@ class LatePlayer:
         """The pulls that await their rewards. The latest joins them, as its reward is not next."""
         if self._latest:
             (obs, arm), chosen_on = self._latest, self._state_with_queue()
-            propensity, self._acting = self._plans.note(self._as_array(obs), arm, *chosen_on)
+            propensity, self._acting = self._frozen.note(self._as_array(obs), arm, *chosen_on)
             propensity = float(propensity) if self._needs_propensity else 1.0
             self._queue.add(Pull(obs, arm, propensity=propensity), group=(arm, obs))
             self._latest = None
@@ -118,7 +118,7 @@ class LatePlayer:
         """Take over the pending pulls of another run, and its state with them noted, if known."""
         for pull in pulls:
             self._queue.add(pull, group=(pull.arm, pull.obs))
-        self._acting = None if acting is None else self._plans.pack(acting)
+        self._acting = None if acting is None else self._frozen.pack(acting)
 
     def _settle(self, obs: bytes, arm: int) -> float:
         """Remove a pull from the queue. Return its propensity, or NaN if that is unknown."""
@@ -132,11 +132,11 @@ class LatePlayer:
             groups: Any = self._queue.groups
             arms, observations = zip(*groups, strict=True)
             obs = np.frombuffer(b"".join(observations), np.float32)
-            obs = obs.reshape(-1, *self._plans.obs_shape)
+            obs = obs.reshape(-1, *self._frozen.obs_shape)
             pulls = np.fromiter(map(len, groups.values()), np.int32)
             packed = self.planner.packed
-            self._acting = self._plans.note_rows(packed, obs, np.array(arms, np.int32), pulls)
+            self._acting = self._frozen.note_rows(packed, obs, np.array(arms, np.int32), pulls)
         return self._acting
 
     def _as_array(self, obs: bytes) -> np.ndarray:
-        return np.frombuffer(obs, np.float32).reshape(self._plans.obs_shape)
+        return np.frombuffer(obs, np.float32).reshape(self._frozen.obs_shape)
