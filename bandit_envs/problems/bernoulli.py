@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -66,6 +66,10 @@ class Bernoulli(Problem):
 
     def means(self, backend: Backend, state: State, time: Array) -> Array:
         return state if self.rates is None else self.rates
+
+    def gymnax_params(self) -> dict[str, Any]:
+        uniform = {"prior": np.ones(2)} if self.rates is None else {}
+        return uniform | super().gymnax_params()
 
     @property
     def order_matters(self) -> bool:

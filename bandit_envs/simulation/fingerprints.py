@@ -36,11 +36,8 @@ _FEWEST_STEPS = 2_000  # of a trial; a shorter run is played several times
 _MOST_STEPS = 10_000  # a longer run is cut off, or its trial might outlast the experiment
 _PROBLEM_STEPS = 1_000  # spread over the horizon
 _DEEPEST = 8  # lists within lists, so that one which holds itself comes to an end
-_CACHES = {
-    "_cached_spec",
-    "_identity",
-    "_defaults",
-}  # attributes that wrappers and envs fill in when asked
+#: Attributes that wrappers and envs fill in when asked.
+_CACHES = {"_cached_spec", "_identity", "_defaults"}
 _SCALARS = (type(None), int, float, str, bytes, np.generic, PurePath, enum.Enum)
 
 

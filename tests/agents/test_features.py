@@ -41,6 +41,11 @@ def test_usual_values_are_told_apart_and_not_clipped(column):
     assert 1 / 8 < (high - low) / 3 < 2
 
 
+def test_a_code_for_missing_counts_as_the_mean_and_an_outlier_is_clipped():
+    found = units_after(np.float32(NORMAL)).standardised(jnp.array([-999.0, 9999.0, -20.0, 20.0]))
+    assert np.ravel(found).tolist() == [0, 0, -4, 4]
+
+
 def test_clean_features_keep_their_first_units():
     units = units_after(np.float32(NORMAL))
     found = units.mean[0], units.variance[0], units.stretch[0]

@@ -264,6 +264,19 @@ def test_daily_totals_give_the_latest_rates(days, rates, clicks_first):
     assert (a / (a + b))[: len(rates)].tolist() == pytest.approx(rates, abs=0.01)
 
 
+def test_totals_after_a_long_log_are_shuffled_and_the_log_is_not():
+    rng = np.random.default_rng(0)
+    arms = rng.integers(3, size=30_000)
+    log = arms, rng.random(len(arms)) < np.array([0.06, 0.04, 0.02])[arms]
+    arms, rewards = map(
+        np.hstack, zip(log, rows_of_totals([[120, 80, 40]] * 3, False), strict=True)
+    )
+    assert learning_order(arms, 1.0 * rewards)[:29_000].tolist() == list(range(29_000))
+    (stepper := Stepper(agents.AdaptiveGittins(), 3, seed=0)).learn(arms, rewards)
+    a, b = stepper.state.posterior
+    assert (a / (a + b)).tolist() == pytest.approx([0.06, 0.04, 0.02], abs=0.01)
+
+
 def test_a_log_in_its_real_order_keeps_it():
     rng = np.random.default_rng(0)
     for rows, rate in itertools.product([5, 30, 200, 5000], [0.02, 0.5]):
@@ -280,11 +293,25 @@ def pending(stepper, tmp_path):
 def test_a_past_log_settles_no_pending_pull(tmp_path):
     stepper = Stepper(agents.UCB1(), 3)
     assert [stepper.act(), stepper.act()] == [0, 1]
-    stepper.learn([2], [1])
+    stepper.learn([0], [1], pending=False)
     stepper.learn(np.arange(300) % 3, np.arange(300) % 7 == 0)
+    with pytest.raises(ValueError, match="pending=True"):
+        stepper.learn([2, 1, 2], [0, 0, 0])
     assert pending(stepper, tmp_path) == [1, 1, 0]
-    stepper.learn([2, 1, 2], [0, 0, 0])
+    stepper.learn([1], [0])
     assert pending(stepper, tmp_path) == [1, 0, 0]
+    stepper.learn([2] * 50, [0] * 50, pending=True)
+    assert pending(stepper, tmp_path) == [0, 0, 0]
+
+
+def test_rows_settle_pulls_by_their_observation_whatever_arm_was_shown(tmp_path):
+    stepper = Stepper(agents.LinUCB(), 3, obs_shape=(2,), seed=0)
+    own, others = np.random.default_rng(0).normal(size=(2, 6, 2))
+    arms = np.array([stepper.act(row) for row in own])
+    stepper.learn(arms, np.zeros(6), others)
+    assert sum(pending(stepper, tmp_path)) == 6
+    stepper.learn((arms[:5] + 1) % 3, np.zeros(5), own[:5])
+    assert sum(pending(stepper, tmp_path)) == 1
 
 
 def test_a_log_settles_the_pending_pulls_that_it_holds(tmp_path):

@@ -53,6 +53,7 @@ PAIRS = [
         },
     ),
     ("GaussianBandit-v0", {"means": [0, 1, 2]}, {"means": [3, 1, 0], "drift": 0.5, "noise": 2}),
+    ("BernoulliBandit-v0", {}, {"prior": (2, 5)}),
     ("ThumbnailTitleBandit-v0", {}, {"usual_rate": 0.3, "effect": [1, 0.1], "interaction": 0.5}),
     ("LinearBandit-v0", {}, {"intercept": 2, "noise": 3}),
     ("RevenueBandit-v0", {}, {"click_rates": [0.5] * 5, "amounts": 3, "skew": 0}),

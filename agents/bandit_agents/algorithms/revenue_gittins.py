@@ -51,9 +51,9 @@ class RevenueGittins(Settings):
     """Play the arm with the highest index, for rewards that are mostly misses, and else skewed.
 
     It learns each arm's click rate and its mean amount separately, in any unit. A miss may pay
-    anything, such as the cost of a view. An arm with few clicks gets about the usual amount, so one
-    lucky or unlucky order does not decide its fate. If rarer clicks have paid more so far, it
-    expects that of such an arm too.
+    any fixed amount, such as the cost of a view. An arm with few clicks gets about the usual
+    amount, so one lucky or unlucky order does not decide its fate. If rarer clicks have paid more
+    so far, it expects that of such an arm too.
 
     As in `Gittins`, the bonus is z standard deviations and a term for the skew, and z shrinks as
     the horizon nears. It is a little larger here, since amounts have longer tails than clicks.

@@ -7,11 +7,12 @@ import jax.numpy as jnp
 from jax import Array
 
 from bandit_agents.estimates.misfit import Misfit
-from bandit_agents.ops import best_arm_chances, total, value_at
+from bandit_agents.ops import largest, total, value_at
 from bandit_agents.protocol import Observation, Spec, describes_arms
 
 _FIRST_OBSERVATIONS = 32
 _MOST_DEVIATIONS = 4.0  # no value counts as farther from the mean than this
+_MISSING_BEYOND = 50.0  # standard deviations. A value that far is taken for a code such as -999
 _WIDENING = 8.0
 
 
@@ -53,14 +54,15 @@ class Units(NamedTuple):
         """The observation's rows in these units. A feature that has never varied is 0."""
         scale = jnp.where(self.variance > 0, 1 / jnp.sqrt(self.variance), 0)
         deviations = (obs.reshape(-1, len(self.mean)) - self.mean) * scale
+        deviations = jnp.where(abs(deviations) > _MISSING_BEYOND, 0, deviations)
         return self.stretch * jnp.clip(deviations, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
     def add(self, obs: Observation) -> tuple["Units", Array]:
-        """Return the units after one more observation, and a row for the model's prior.
+        """Return the units after one more observation, and a made-up row of features.
 
-        The row is all 0, unless a unit has grown. A model's prior says how much one unit of a
-        feature may matter, so it is then too wide. The model narrows it by learning that this
-        row's effect is 0, with the precision of the prior.
+        That row is all 0, unless a unit has grown. A model's prior says how much one unit of a
+        feature may matter, and so must follow the unit. To get the new prior, the model learns the
+        made-up row as if it had paid 0.
         """
         rows = obs.reshape(-1, len(self.mean))
         units = self._measured(rows)
@@ -68,7 +70,8 @@ class Units(NamedTuple):
         misfit, too_narrow, too_wide = units.misfit.add(
             in_turn, units.mean, jnp.sqrt(units.variance), units.observations
         )
-        grows = too_narrow & (best_arm_chances(1.0 * too_narrow, "first") > 0)  # one at a time
+        places = jnp.arange(len(too_narrow), dtype=jnp.float32)
+        grows = places == largest(jnp.where(too_narrow, places, -1))  # one feature at a time
         factor = jnp.where(grows, _WIDENING, 1)
         observations = jnp.where(too_wide, 0, units.observations)
         stretch = units.stretch * factor

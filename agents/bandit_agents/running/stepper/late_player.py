@@ -1,7 +1,6 @@
 """One run of a JAX agent whose rewards may come late, and in any order."""
 
 import math
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -51,6 +50,7 @@ class LatePlayer:
         arms: np.ndarray,
         rewards: np.ndarray,
         propensities: np.ndarray | None,
+        pending: bool | None,
     ) -> None:
         """Learn the rows in their order. ``propensities`` overrule those in the queue.
 
@@ -58,7 +58,7 @@ class LatePlayer:
         A few such rows show no shares, and count as the agent's own choices.
         """
         require_room(self.planner.learned + len(arms))
-        awaited = self._awaited(obs, arms)
+        awaited = self._awaited(obs, arms, pending)
         is_log = self._needs_propensity and len(arms) - len(awaited) >= _FEWEST_FOR_SHARES
         if (
             is_log
@@ -80,23 +80,21 @@ class LatePlayer:
         self.planner.go_on_from(self._frozen.learn_rows(self.planner.packed, *columns))
         self.planner.learned += len(arms)
 
-    def _awaited(self, obs: np.ndarray, arms: np.ndarray) -> list[int]:
-        """The rows that report on pending pulls. The others are a log from elsewhere.
-
-        With one row for each pending pull, all do. Otherwise a row needs a pending pull of its arm
-        and observation, and such rows must not be far more than those pulls.
-        """
-        if not self.queue or len(arms) == len(self.queue):
-            return list(range(len(self.queue)))
-        groups, rows_of = self.queue.groups, defaultdict(list)
-        for row, group in enumerate(zip(arms.tolist(), map(np.ndarray.tobytes, obs), strict=True)):
-            if group in groups:
-                rows_of[group].append(row)
-        awaited = []
-        for group, rows in rows_of.items():
-            if len(rows) <= 2 * len(groups[group]):
-                awaited += rows[: len(groups[group])]
-        return awaited
+    def _awaited(self, obs: np.ndarray, arms: np.ndarray, pending: bool | None) -> list[int]:
+        """The rows that report on pending pulls. The others are a log from elsewhere."""
+        waiting = len(self.queue)
+        if pending is False or not waiting:
+            return []
+        if pending:
+            return list(range(min(len(arms), waiting)))
+        seen = {pulls[0].obs for pulls in self.queue.groups.values()}
+        rows = [row for row, row_obs in enumerate(obs) if row_obs.tobytes() in seen]
+        if waiting < len(rows) <= 2 * waiting:
+            raise ValueError(
+                f"There are {len(rows):,} rows that could report on the {waiting:,} pending pulls. "
+                "Pass pending=True if they do, or pending=False if they are a log from elsewhere."
+            )
+        return rows if len(rows) <= waiting else []
 
     @property
     def queue(self) -> Queue:

@@ -151,11 +151,19 @@ class Stepper(BaseStepper):
         finally:
             self._lock.release()
 
-    def learn(self, arms: Any, rewards: Any, obs: Any = None, *, propensities: Any = None) -> None:
+    def learn(
+        self,
+        arms: Any,
+        rewards: Any,
+        obs: Any = None,
+        *,
+        propensities: Any = None,
+        pending: bool | None = None,
+    ) -> None:
         """Learn many results in their order: a past log, or a day's rewards.
 
         Rows that are sorted by reward, as when they are made from totals, are shuffled first,
-        day by day. Rows that report on pending pulls settle them, and a past log does not.
+        day by day.
 
         Args:
             arms: the action of each pull.
@@ -164,6 +172,8 @@ class Stepper(BaseStepper):
             propensities: the probability with which each action was chosen, for pulls that did not
                 come from `act`. Only agents such as `Exp3` use them. The default is each arm's
                 share of those pulls.
+            pending: whether the rows report on pending pulls, and so settle them. By default the
+                rows with the observation of such a pull do, unless they outnumber those pulls.
         """
         with self._lock:
             arms = self._inputs.arms(arms)
@@ -180,7 +190,7 @@ class Stepper(BaseStepper):
 
             rows = rows[learning_order(arms[rows], rewards[rows])]
             propensities = None if propensities is None else propensities[rows]
-            self._player.learn(obs[rows], arms[rows], rewards[rows], propensities)
+            self._player.learn(obs[rows], arms[rows], rewards[rows], propensities, pending)
 
     def add_arm(self) -> int:
         """Add an arm, and return its number, which no arm has had before.
