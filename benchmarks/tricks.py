@@ -204,7 +204,7 @@ TRICKS = [
         "Few runs of many arms go one by one",
         "UCB1, 10,000 arms, 4 runs",
         race(UCB1, 4, 20_000, 10_000),
-        lambda: replace(compiling._are_few_and_long, lambda tally: False),
+        lambda: replace(compiling._have_many_arms, lambda tally: False),
     ),
     Trick(
         "A user's floats are inputs",

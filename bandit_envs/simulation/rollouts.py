@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from bandit_agents._fast.hints import stop_recomputation
+from bandit_agents._fast.kernel import is_being_traced, jit_as_one_kernel
 from bandit_agents._fast.transforms import with_fast_hashes
 from bandit_agents.checks.tracing import Checked
 from bandit_agents.errors import needs_unit_rewards, wrong_rewards
@@ -64,7 +65,8 @@ def rollout(
     leaves, structure = jax.tree.flatten(agent)
     is_ours = is_built_in(agent) and base.is_built_in(env) and base.is_built_in(env.problem)
     if is_ours and all(map(is_number, leaves)):
-        return reused((rollout, structure, env, horizon), lambda: jax.jit(play))(agent, params, key)
+        jit: Any = jax.jit if is_being_traced(agent, params, key) else jit_as_one_kernel
+        return reused((jit, structure, env, horizon), lambda: jit(play))(agent, params, key)
     # Anything else may read a global that has changed, so it is traced again.
     return call_compiled(lambda key: play(agent, params, key), key)
 

@@ -192,8 +192,6 @@ def _with_entry(values: Array, index: Array, new: Array, adds: bool) -> Array:
         chosen = lax.broadcasted_iota(index.dtype, values.shape, 0) == index
         return jnp.where(chosen, values + new[None] if adds else new[None], values)
     places = jnp.clip(index[0], -1, size) * runs + jnp.arange(runs, dtype=jnp.int32)
-    if runs == 1:  # XLA would rewrite a scatter of one entry into something that copies the array
-        places, new = jnp.append(places, -1), jnp.repeat(new, 2)
     entries = values.ravel().at[places]
     change = entries.add if adds else entries.set
     return change(new, mode="drop", wrap_negative_indices=False).reshape(size, runs)

@@ -29,7 +29,7 @@ def value_at(values: Array, arm: Arm) -> Array:
     """``values[arm]``."""
     if _are_few(values):
         return total(jnp.where(_is_at(values, arm), values, 0)).astype(values.dtype)
-    return take(values, arm)
+    return _entry(values, arm)
 
 
 def set_at(values: Array, arm: Arm, value: Array | float) -> Array:

@@ -28,20 +28,20 @@ def on_cpu() -> bool:
     return jax.default_backend() == "cpu"
 
 
-@functools.cache
 def one_thread_options() -> dict[str, Any]:
-    """XLA options for AVX-512 where available, and one thread: a step is too short to split.
+    """XLA options for AVX-512 where available, and one thread: a step is too short to split."""
+    return accepted(**_OPTIONS) if on_cpu() else {}
 
-    XLA may drop an option in any release, and then refuses it. So they are tried once first.
-    """
-    if not on_cpu():
-        return {}
+
+@functools.cache
+def accepted(**options: Any) -> dict[str, Any]:
+    """The options, or none if XLA refuses them. It may drop an option in any release."""
     try:
-        jax.jit(lambda: 0, compiler_options=_OPTIONS).lower().compile()
+        jax.jit(lambda: 0, compiler_options=options).lower().compile()
     except (jax.errors.JaxRuntimeError, ValueError) as error:
         logging.getLogger("bandit_envs").info("XLA runs with its default options: %s", error)
         return {}
-    return _OPTIONS
+    return options
 
 
 def same_rounding_options() -> dict[str, Any]:

@@ -79,22 +79,24 @@ class Regressions(NamedTuple):
         )
         weights, root = replaced_if(
             total(prior_row) > 0,
-            (state.weights, state.root),
+            (state.weights.value, state.root.value),
             lambda: state._with_prior_row(prior_row, len(prior_row) if ridge is None else ridge),
         )
-        return state._replace(weights=weights, root=root)
+        return state._replace(
+            weights=state.weights._replace(value=weights), root=state.root._replace(value=root)
+        )
 
     def _with_reward(self, obs: Observation, arm: Arm, reward: Reward) -> "Regressions":
         index, x = self._regression_and_features(obs, arm)
         error = reward - self.reward_origin - matmul(value_at(self.weights.value, index), x)
         return self._with_pulls(index, x, 1.0, error)
 
-    def _with_prior_row(self, row: Array, ridge: float) -> tuple[Sum, Sum]:
+    def _with_prior_row(self, row: Array, ridge: float) -> tuple[Array, Array]:
         """The weights and the roots, once every regression has learned a row of `Units.add`."""
         x = jnp.append(row, 0)  # with no intercept
         gains, changes = jax.vmap(kalman_step, (0, None, None))(self.root.value, x, ridge)
         errors = -matmul(self.weights.value, x)
-        return self.weights.plus(gains * errors[:, None]), self.root.plus(changes)
+        return self.weights.value + gains * errors[:, None], self.root.value + changes
 
     def with_pending(self, obs: Observation, pending: Array) -> "Regressions":
         """Return the regressions as if one arm's pending pulls had paid what they predict."""

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from bandit_agents._fast.hints import one_thread_options
+from bandit_agents._fast.kernel import jit_as_one_kernel
 from bandit_agents._fast.transforms import vmap_last, with_fast_hashes
 from bandit_agents.checks.tracing import check_no_nan, leaves_with_nan
 from bandit_agents.errors import checked_arm
@@ -34,9 +34,7 @@ class AgentOnLogs(FrozenAgent):
     def __init__(self, agent: Agent, name: str, spec: Spec) -> None:
         super().__init__(agent, name, spec)
         self._start = jax.jit(lambda key_data: self.init(step_key(key_data[:, 0], 0)))
-        self._play = jax.jit(
-            lambda *given: self._some_rows(*given), compiler_options=one_thread_options()
-        )
+        self._play = jit_as_one_kernel(self._some_rows)
 
     def choices(
         self, seeds: np.ndarray, log: Log, rows: np.ndarray, learns_every_row: bool

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import equinox as eqx
 import jax
 
+from bandit_agents._fast.kernel import is_being_traced, jit_as_one_kernel
 from bandit_agents.traces import Trace
 
 _Compiled = TypeVar("_Compiled")
@@ -78,8 +79,8 @@ def call_compiled(function: Callable[..., Any], *arguments: Any) -> Any:
         return jax.tree.leaves(trace.replay(*given))
 
     # Under grad or vmap, rules that the digest does not show would matter too.
-    is_traced = any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(given))
+    if is_being_traced(given):
+        return trace.like_result(jax.jit(run)(*given))
     # JAX 0.11 never frees the program of a function that was also lowered, so hash a twin.
-    key = None if is_traced else digest_of(lambda *given: run(*given), *given)
-    compiled = reused(key, lambda: jax.jit(run))
-    return trace.like_result(compiled(*given))
+    key = digest_of(lambda *given: run(*given), *given)
+    return trace.like_result(reused(key, lambda: jit_as_one_kernel(run))(*given))

@@ -1,6 +1,5 @@
 """The compiled functions behind `Planner`: learn some pulls, and plan the next choices."""
 
-import functools
 import math
 import struct
 from collections.abc import Callable
@@ -12,6 +11,7 @@ import numpy as np
 from jax import Array, lax
 
 from bandit_agents._fast.hints import in_callers_thread, one_thread_options
+from bandit_agents._fast.kernel import jit_as_one_kernel
 from bandit_agents._fast.packing import Packer
 from bandit_agents._fast.transforms import with_fast_hashes
 from bandit_agents.checks.tracing import needs_propensity
@@ -20,9 +20,9 @@ from bandit_agents.protocol import Agent, Spec
 from bandit_agents.running.frozen_agent import FrozenAgent
 from bandit_agents.running.step import Keys, Run, keys_at, step, step_key
 
-_REQUEST_BYTES = 512  # XLA shares a program with larger arrays among threads, which is slower here
+_LONGEST_PLAN = 64
 _ROWS_AT_ONCE = 2048
-_MOST_TO_COPY = 10_000  # numbers in a state
+_MOST_TO_COPY = 150_000  # numbers in a state
 
 
 class _Assumed(NamedTuple):
@@ -55,29 +55,26 @@ class PlanningAgent(FrozenAgent):
         self.no_obs = np.ones(features, np.float32).tobytes()
         self.head = struct.Struct(f"=IIIiif{4 * features}s")
         self.row = struct.Struct(f"=iff{4 * features}s")
-        self.longest = max((_REQUEST_BYTES - self.head.size) // self.row.size, 1)  # plan
-        self._is_large = (
-            sum(leaf.size for leaf in jax.tree.leaves(self.example_state)) > _MOST_TO_COPY
-        )
-        if self.reads_obs and features > 1:  # the next visitor is seldom the same as this one
-            self.longest = 1
         # An agent that prints, or raises an error, must not do so for steps that never come.
-        self.looks_ahead = not (jax.config.values["jax_disable_jit"] or self.has_side_effects)
+        self.may_run_ahead = not (jax.config.values["jax_disable_jit"] or self.has_side_effects)
+        self.longest = 1  # plan. With features, the next visitor is seldom the same as this one
+        if self.may_run_ahead and features == 1:
+            self.longest = _LONGEST_PLAN
 
         no_arms = np.zeros(self.longest, np.int32)
         self._packer = packer = Packer((no_arms, self.example_state))
         self.first_state = jax.jit(lambda key_data: self.init(step_key(key_data, 0)))
         self.pack = jax.jit(lambda state: packer.pack((no_arms, state)))
         self.unpack = jax.jit(lambda *packed: jax.tree.map(jnp.copy, packer.unpack(packed)[1]))
-        compiled = functools.partial(jax.jit, compiler_options=one_thread_options())
-        self.advance = self.advance_in_place = compiled(lambda *given: self._advance(*given))
-        # Copying a large state would take longer than the step. It must outlive an agent's error.
-        _, *unpacked = jax.eval_shape(self.pack, self.example_state)
-        self.works_in_place = self.looks_ahead and self._is_large
-        if self.works_in_place:
-            large = tuple(range(2, 2 + len(unpacked)))
-            self.advance_in_place = compiled(
-                lambda *given: self._advance(*given), donate_argnums=large
+        self.advance = self.advance_in_place = jit_as_one_kernel(self._advance, _with_count)
+        # A kernel copies the state, and a large one would take longer than the step. But the state
+        # must outlive an agent's error.
+        _, *large = jax.eval_shape(self.pack, self.example_state)
+        if self.may_run_ahead and sum(leaf.size for leaf in large) > _MOST_TO_COPY:
+            self.advance_in_place = jax.jit(
+                lambda *given: self._advance(*_with_count(*given)),
+                compiler_options=one_thread_options(),
+                donate_argnums=range(2, 2 + len(large)),
             )
         #: learn_rows(packed, obs, arms, rewards, propensities) learns any number of pulls.
         self.learn_rows = self._for_each_row(self._learn)
@@ -86,10 +83,10 @@ class PlanningAgent(FrozenAgent):
         #: note(obs, arm, *packed) counts one, and also returns the probability that chose it.
         self.note = jax.jit(lambda *given: self._note_one(*given))
 
-    def _advance(self, request: Array, *packed: Array) -> tuple[Array, ...]:
+    def _advance(self, count: Array, request: Array, *packed: Array) -> tuple[Array, ...]:
         arms, state = self._packer.unpack(packed)
         head, rows = jnp.split(request, [self.head.size // 4])
-        key_data, acts, (count, length) = head[:2].view(jnp.uint32), head[2], head[3:5]
+        key_data, acts, length = head[:2].view(jnp.uint32), head[2], head[4]
         env = _Assumed(self._observation(head[6:]), head[5].view(jnp.float32))
 
         def learn_row(index: Array, state: Any) -> Any:
@@ -101,12 +98,12 @@ class PlanningAgent(FrozenAgent):
         def plan_step(index: Array, carry: tuple[Run, Array]) -> tuple[Run, Array]:
             (run, arms), time = carry, acts + index
             keys = keys_at(Keys(key_data, key_data), time + 1)
-            if self.looks_ahead and self.longest > 1:
+            if self.longest > 1:
                 run, outcome = step(self, env, keys, time, run)  # type: ignore[arg-type]
                 return run, lax.dynamic_update_index_in_dim(arms, outcome.arm, index, 0)
             return run, arms.at[index].set(self.act(keys.agent, run.agent, env.obs))
 
-        state = lax.fori_loop(jnp.int32(0), in_callers_thread(count), learn_row, state)
+        state = lax.fori_loop(jnp.int32(0), count, learn_row, state)
         first = Run(state, None), arms
         _, arms = lax.fori_loop(jnp.int32(0), length, with_fast_hashes(plan_step), first)
         return self._packer.pack((arms, state))
@@ -159,3 +156,7 @@ class PlanningAgent(FrozenAgent):
             return packed
 
         return all_rows
+
+
+def _with_count(request: Array, *packed: Array) -> tuple[Array, ...]:
+    return in_callers_thread(request[3]), request, *packed

@@ -87,6 +87,7 @@ class Stepper(BaseStepper):
         limits = (0.0, 1.0) if needs_unit_rewards(self._agent) else (-LARGEST, LARGEST)
         self._lowest, self._highest = limits
         self._is_blind, self._no_obs, self._latest_obs = not frozen.reads_obs, frozen.no_obs, b""
+        self._ignored_obs: Any = object()  # the latest that was checked, if the agent reads none
 
     @property
     def state(self) -> Any:
@@ -109,7 +110,8 @@ class Stepper(BaseStepper):
         """
         self._lock.acquire()  # `with` would take a fifth of the time of a step
         try:
-            return self._actions[self._player.act(self._seen(obs))]
+            seen = self._no_obs if obs is self._ignored_obs else self._seen(obs)
+            return self._actions[self._player.act(seen)]
         finally:
             self._lock.release()
 
@@ -147,7 +149,8 @@ class Stepper(BaseStepper):
             if not (type(arm) is int and 0 <= arm < self._num_arms and self._arms_are_actions):
                 arm = self._inputs.arm(arm)
             if arm >= 0:  # a removed arm is -1
-                self._player.update(self._seen(obs), arm, reward)
+                seen = self._no_obs if obs is self._ignored_obs else self._seen(obs)
+                self._player.update(seen, arm, reward)
         finally:
             self._lock.release()
 
@@ -264,6 +267,7 @@ class Stepper(BaseStepper):
         """Check the observation, and return its bytes. Those of one that is not read are fixed."""
         if type(obs) is np.ndarray and obs.dtype is FLOAT32 and obs.shape == self._inputs.obs_shape:
             if self._is_blind:
+                self._ignored_obs = obs
                 return self._no_obs
             if (seen := obs.tobytes()) == self._latest_obs:
                 return seen

@@ -12,6 +12,7 @@ import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 
 from bandit_agents._fast.hints import on_cpu, one_thread_options
+from bandit_agents._fast.kernel import as_one_kernel, kernel_options
 from bandit_agents.running.reuse import reused
 from bandit_envs.simulation.engine._fast import disk
 from bandit_envs.simulation.engine._fast.program import Program
@@ -20,7 +21,8 @@ from bandit_envs.simulation.engine.simulation import Simulation
 from bandit_envs.simulation.engine.tally import Tally
 
 _VECTOR = 16  # float32 lanes in the widest registers; a ragged tail would run one at a time
-_ARMS_FOR_EACH_RUN = 200  # with this many arms for each run, a few runs are faster one by one
+_FEW_RUNS, _FEW_RUNS_WITH_MATRICES = 4, 8  # these are faster one by one, each as one kernel
+_ARMS_FOR_EACH_RUN = 200  # and so are any runs with this many arms for each
 _WIDEST = {"cpu": 1024, "accelerator": 65_536}  # runs in a chunk
 _CHUNK_BYTES = {"cpu": 2**26, "accelerator": 2**30}
 _CACHE_BYTES, _BYTES_TO_PLAY_ALONE = 2**19, 2**17
@@ -40,7 +42,7 @@ def compiled(simulation: Simulation, tally: Tally) -> tuple["Compiled", list[Any
     details = (
         has_fixed_means,
         tuple((array.shape, array.dtype) for array in inputs),
-        (_rounded_up(tally.runs), _are_few_and_long(tally)),
+        (_rounded_up(tally.runs), _have_many_arms(tally)),
         jax.enable_x64.value,
         jax.threefry_partitionable.value,
         worker_count(),
@@ -68,16 +70,17 @@ class Compiled:
         self, program: Program, inputs: list[Any], tally: Tally, path: Path | None
     ) -> None:
         leaves = jax.tree.leaves(program.one_run)
-        self.layout, self._path, self._options = program.layout, path, one_thread_options()
         self.state_bytes = sum(math.prod(leaf.shape) * leaf.dtype.itemsize for leaf in leaves)
-        one_by_one = _are_few_and_long(tally) and program.reads_every_arm(tally.arms)
-        self.width = _width(1 if one_by_one else tally.runs, self.state_bytes)
-        if program.has_matrices and on_cpu():
-            self.width = _width_with_matrices(tally.runs, self.state_bytes)
+        self.width = _width_for(program, tally, self.state_bytes)
+        self.layout, self._path = program.layout(self.width), path
         scores = self.width * (3 if tally.gaps is None else tally.arms)  # in one block
         self.blocks = int(np.clip(_MOST_SCORES // scores, 1, _MOST_BLOCKS))
 
-        start, advance = jax.jit(program.start), jax.jit(program.advance, donate_argnums=4)
+        step, options = program.advance, one_thread_options()
+        start = jax.jit(program.start, compiler_options=options)
+        if self.width == 1:
+            step, options = as_one_kernel(step), kernel_options()
+        advance = jax.jit(step, donate_argnums=4, compiler_options=options)
         jax_type = functools.partial(jax.dtypes.canonicalize_dtype, allow_extended_dtype=True)
         inputs = [jax.ShapeDtypeStruct(array.shape, jax_type(array.dtype)) for array in inputs]
         key_data = [np.zeros(self.width, np.uint32)] * 4
@@ -96,7 +99,7 @@ class Compiled:
     def stage(self, name: str) -> Callable[..., Any]:
         with self._locks[name]:
             if isinstance(self._stages[name], jax.stages.Lowered):
-                self._stages[name] = self._stages[name].compile(self._options)
+                self._stages[name] = self._stages[name].compile()
                 if self._path and not self.pending():
                     disk.save(self._path, self)
         return self._stages[name]
@@ -110,7 +113,18 @@ class Compiled:
         vars(self).update(saved, _stages=stages, _locks={name: threading.Lock() for name in stages})
 
 
-def _are_few_and_long(tally: Tally) -> bool:
+def _width_for(program: Program, tally: Tally, state_bytes: int) -> int:
+    """The runs in a chunk."""
+    if not on_cpu():
+        return _width(tally.runs, state_bytes)
+    if program.has_matrices:
+        return _width_with_matrices(tally.runs, state_bytes)
+    if tally.runs <= _FEW_RUNS or (_have_many_arms(tally) and program.reads_every_arm(tally.arms)):
+        return 1
+    return _width(tally.runs, state_bytes)
+
+
+def _have_many_arms(tally: Tally) -> bool:
     """Whether there are so few runs, and so many arms, that vectorising over arms is faster."""
     return tally.arms >= _ARMS_FOR_EACH_RUN * tally.runs
 
@@ -121,8 +135,8 @@ def _rounded_up(runs: int) -> int:
 
 
 def _width_with_matrices(runs: int, state_bytes: int) -> int:
-    """Chunks that fit a core's cache. Large states are played one by one."""
-    if state_bytes > _BYTES_TO_PLAY_ALONE:
+    """Chunks that fit a core's cache. Few runs and large states are played one by one."""
+    if runs <= _FEW_RUNS_WITH_MATRICES or state_bytes > _BYTES_TO_PLAY_ALONE:
         return 1
     runs, at_once = _rounded_up(runs), worker_count()
     rounds = math.ceil(runs / (_CACHE_BYTES // state_bytes * at_once))

@@ -38,7 +38,8 @@ class Program:
     """The traced simulation, with the functions `start` and `advance`.
 
     A state is the list of a `Run`'s leaves. Its arrays have the runs as their last axis, unless
-    the program has matrices. ``jax.vmap`` then batches it, so that each matrix stays in one piece.
+    there is only one run, or the program has matrices. ``jax.vmap`` batches those, so that each
+    matrix stays in one piece.
 
     Both functions first take the inputs: ``constants``, and then the simulation's leaves.
     """
@@ -82,9 +83,15 @@ class Program:
             leaves[place].ndim > 1 and min(leaves[place].shape[-2:]) > _SMALL_SIDE
             for _, place in names
         )
-        self.layout = Layout(places.pulls, names, 0 if self.has_matrices else -1)
-        self._varies[self.layout.pulls] = True
+        self._pulls, self._names = places.pulls, names
+        self._varies[self._pulls] = True
         self._varies = varying_in_loop(self._step, [*given, False], self._varies)[: len(leaves)]
+
+    def layout(self, runs: int) -> Layout:
+        return Layout(self._pulls, self._names, 0 if self._has_runs_first(runs) else -1)
+
+    def _has_runs_first(self, runs: int) -> bool:
+        return self.has_matrices or runs == 1
 
     def reads_every_arm(self, arms: int) -> bool:
         """Whether a step computes arrays of size ``arms``, and does not just look up entries."""
@@ -101,12 +108,12 @@ class Program:
         for traced in (self._start, self._step):
             shapes = (jax.ShapeDtypeStruct(x.shape, x.dtype) for x in traced.in_avals)  # type: ignore[attr-defined]
             digests.append(digest_of(jaxpr_as_fun(traced), *shapes))
-        return (*digests, self.layout) if all(digests) else None
+        return (*digests, self._pulls, self._names) if all(digests) else None
 
     def start(self, inputs: list[Any], key_data: list[Array]) -> list[Array]:
         runs = len(key_data[0])
         state = evaluate(self._start, _given(inputs, key_data, 0), runs)
-        if self.has_matrices:
+        if self._has_runs_first(runs):
             return [jnp.moveaxis(leaf.for_each(runs), -1, 0) for leaf in state]
         return self._stored(state, runs)
 
@@ -123,7 +130,8 @@ class Program:
         zero = jnp.zeros(runs, jnp.float32)
         empty = Blocks(zero) if fixed else Blocks(zero, zero, zero)
 
-        take_step = self._step_with_runs_first if self.has_matrices else self._step_with_runs_last
+        is_first = self._has_runs_first(runs)
+        take_step = self._step_with_runs_first if is_first else self._step_with_runs_last
 
         def one_step(time: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
             *state, reward, regret = take_step(inputs, key_data, time, carry[0])
@@ -132,7 +140,7 @@ class Program:
             return state, jax.tree.map(jnp.add, carry[1], score)
 
         def with_pulls(score: Blocks, state: list[Array]) -> Blocks:
-            pulls = jnp.moveaxis(state[self.layout.pulls], self.layout.runs_axis, -1)
+            pulls = jnp.moveaxis(state[self._pulls], self.layout(runs).runs_axis, -1)
             return score._replace(pulls=pulls) if fixed else score
 
         def block(index: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
