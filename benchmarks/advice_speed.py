@@ -49,6 +49,12 @@ def by_hand_on_a_log(path: Path) -> object:
     return calculator(clicks.size(), clicks.sum())
 
 
+def by_hand_on_visitors(path: Path) -> object:
+    """It only counts the visitors of each variant, and those who clicked."""
+    visitors = pd.read_csv(path).groupby("user_id").agg({"variant": "first", "click": "max"})
+    return visitors.groupby("variant").click.agg(["size", "sum"])
+
+
 def by_hand_off_policy(path: Path, of_the_row: bool) -> list[float]:
     rows = pd.read_csv(path)
     chosen = rows.apply(by_device, axis="columns") if of_the_row else pd.Series(0, rows.index)
@@ -68,6 +74,7 @@ if __name__ == "__main__":
     parser.add_argument("--repeats", type=int, default=3)
     repeats, size = parser.parse_args().repeats, 1_000_000
     times = (np.datetime64("2026-03-01T00:00:00") + np.arange(size)).astype(str)
+    visitors = RNG.integers(size, size=2 * size)
     weighted = log(size, propensity=0.2, device=RNG.choice(["phone", "laptop"], size))
     cases = {
         "advise: 5 variants": (report(1, 1), advise, by_hand_on_totals),
@@ -79,6 +86,11 @@ if __name__ == "__main__":
         ),
         "advise: a log of a million rows": (log(size), advise, by_hand_on_a_log),
         "advise: the same, with timestamps": (log(size, timestamp=times), advise, by_hand_on_a_log),
+        "advise: two million, with visitors too": (
+            log(2 * size, timestamp=times.repeat(2), variant=visitors % 5, user_id=visitors),
+            advise,
+            by_hand_on_visitors,
+        ),
         "evaluate: a million rows, one arm": (
             weighted,
             partial(evaluate, policies={"0": 0}),

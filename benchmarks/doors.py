@@ -8,6 +8,7 @@ Compiling is not timed. It needs the bench extra, and a C compiler on Linux for 
 
 import argparse
 import ctypes
+import itertools
 import os
 import subprocess
 import sys
@@ -21,6 +22,7 @@ import advice_speed
 import gymnasium as gym
 import gymnax
 import jax
+import linear
 import numpy as np
 from baselines import Work, with_numpy, with_peers
 from overheads import NumpyUCB1
@@ -54,6 +56,14 @@ def many_arms() -> Iterator[Row]:
     yield "many arms: the geometric mean, and the least", "NumPy", [mean, np.min(rows)]
 
 
+def thousands_of_arms() -> Iterator[Row]:
+    """ε-greedy and UCB1, each with 700, 1,500 and 2,500 arms and with 1, 4, 16 and 128 runs."""
+    cases = itertools.product(THREE[:2], (700, 1_500, 2_500), (1, 4, 16, 128))
+    ratios = [_many_arms(*case) for case in cases]
+    door = "ε-greedy and UCB1 with 700 to 2,500 arms: the geometric mean, and the least"
+    yield door, "NumPy", [np.exp(np.log(ratios).mean()), min(ratios)]
+
+
 def _many_arms(name: str, arms: int, runs: int) -> float:
     """An agent that takes turns gets a fifth as many steps again after its first round."""
     is_slow = name in ("thompson", "gaussian-thompson", "gittins", "gradient", "exp3", "softmax")
@@ -77,6 +87,11 @@ def stepper() -> Iterator[Row]:
     rng, steps = np.random.default_rng(0), 10_000
     clicks = (rng.random((steps, 1)) < RATES).astype(float).tolist()
     yield "`Stepper`, thumbnails", "river", [_beside_river(name, clicks) for name in THREE]
+    clicks = (rng.random((steps, 1)) < 8 * RATES).astype(float).tolist()
+    ratios = [_beside_river(name, clicks) for name in THREE]
+    yield "`Stepper`, eight times those click rates", "river", ratios
+    ratios = [_beside_numpy(*size) for size in ((5, 5), (10, 10), (10, 20), (4, 32), (8, 50))]
+    yield "`Stepper`, `LinUCB` with 5, 10, 20, 32 and 50 features", "a tight NumPy loop", ratios
     normal = rng.normal(rng.normal(size=10), size=(steps, 10)).tolist()
     names = (*THREE[:2], "gaussian-thompson")
     ratios = [_beside_jit(name, "GaussianBandit-v0", normal) for name in names]
@@ -105,6 +120,13 @@ def _beside_river(name: str, clicks: list[list[float]]) -> float:
             policy.update(arm, paid[arm])
 
     return speed_ratio(ours, theirs, 7)
+
+
+def _beside_numpy(arms: int, features: int) -> float:
+    problem = linear.labelled_table(features, arms, steps=3_000)
+    ours = Stepper(AGENTS["lin-ucb"](), arms, obs_shape=(features,))
+    loops = ours, linear.NumpyLinUCB(arms, features)
+    return speed_ratio(*(partial(linear.in_a_loop, agent, problem) for agent in loops), 7)
 
 
 def _beside_jit(name: str, env_id: str, rewards: list[list[float]]) -> float:
@@ -276,7 +298,8 @@ def commands() -> Iterator[Row]:
             yield f"`bandit-envs {name}`, 10³ and 10⁶ rows", "a mean in pandas", found
 
 
-GROUPS = (many_arms, stepper, rollouts, python_agents, sweeps, watching, native, commands)
+GROUPS = (many_arms, thousands_of_arms, stepper, rollouts, python_agents, sweeps, watching)
+GROUPS += (native, commands)
 
 if __name__ == "__main__":
     groups = {group.__name__: group for group in GROUPS}

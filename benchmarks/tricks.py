@@ -25,8 +25,8 @@ from timing import best_times
 
 import bandit_agents as agents
 from bandit_agents import ops
-from bandit_agents._fast import batching, entries, hints, keys, packing
-from bandit_agents.running import planner
+from bandit_agents._fast import batching, entries, hints, kernel, keys, packing
+from bandit_agents.running.stepper import planning_agent
 from bandit_envs.experiments import compare
 from bandit_envs.simulation.engine import drawn_ahead
 from bandit_envs.simulation.engine._fast import compiling, program, scoring
@@ -110,7 +110,7 @@ def plain_coin() -> None:
 
 
 def no_plans() -> None:
-    planner.Planner._plan = lambda self, obs: self._advance(obs, 1) or setattr(self, "_obs", None)
+    planning_agent._LONGEST_PLAN = 1
 
 
 def no_packing() -> None:
@@ -201,10 +201,16 @@ TRICKS = [
         lambda: replace(ops.replaced_if, lambda when, old, new: jnp.where(when, new(), old)),
     ),
     Trick(
-        "Few runs of many arms go one by one",
-        "UCB1, 10,000 arms, 4 runs",
-        race(UCB1, 4, 20_000, 10_000),
-        lambda: replace(compiling._have_many_arms, lambda tally: False),
+        "Runs of many arms go one by one",
+        "UCB1, 10,000 arms, 16 runs",
+        race(UCB1, 16, 20_000, 10_000),
+        lambda: replace(compiling._is_faster_one_by_one, lambda *given: False),
+    ),
+    Trick(
+        "One run is one kernel",
+        "`AdaptiveGittins`, a run of two million steps",
+        race(agents.AdaptiveGittins(), 1, 2_000_000),
+        lambda: replace(kernel.is_available, lambda: False),
     ),
     Trick(
         "A user's floats are inputs",

@@ -1,5 +1,6 @@
 """What all HTML pages share. Each page is one file, and asks nothing of the network."""
 
+import functools
 import html
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -47,6 +48,7 @@ def framed(page: str) -> str:
     return f'<iframe sandbox="allow-scripts" style="{look}" srcdoc="{html.escape(page)}"></iframe>'
 
 
+@functools.cache
 def templates(*packages: str) -> jinja2.Environment:
     """The shared templates, and those in the ``templates`` folder of each package given."""
     loaders = [jinja2.PackageLoader(package) for package in ("bandit_envs.look", *packages)]

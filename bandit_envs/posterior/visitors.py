@@ -58,12 +58,13 @@ def stay_with_one_variant(rows: Rows) -> bool:
 
 def first_rows(visitors: np.ndarray, times: np.ndarray | None) -> np.ndarray:
     """Each visitor's earliest row. The order of the rows is not time, so ties are drawn by lot."""
-    rows = np.random.default_rng(0).permutation(len(visitors))
+    rows = np.arange(len(visitors))
     if times is not None:
         times = np.nan_to_num(times, nan=np.inf)
         earliest = np.full(visitors.max() + 1, np.inf)
         np.minimum.at(earliest, visitors, times)
-        rows = rows[(times == earliest[visitors])[rows]]
+        rows = np.flatnonzero(times == earliest[visitors])
+    np.random.default_rng(0).shuffle(rows)
     first = np.zeros(visitors.max() + 1, np.int64)
     first[visitors[rows]] = rows
     return first

@@ -1,5 +1,6 @@
 """`watch`: one run of each agent, step by step."""
 
+import functools
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,7 @@ from bandit_envs.look.files import FILMS, check_ending, write_page
 from bandit_envs.problems import Problem
 from bandit_envs.problems.options import whole_number
 from bandit_envs.simulation.description import Description
+from bandit_envs.simulation.engine import drawn_ahead
 from bandit_envs.simulation.engine.progress import Tracker
 from bandit_envs.simulation.engine.recording import Frame, Recorder
 from bandit_envs.simulation.environments import environment_of
@@ -55,15 +57,18 @@ def watch(
     named = named_agents(agents_to_watch(environment) if agents is None else agents)
     if len(named) > _MOST_AGENTS:
         raise ValueError(f"watch shows at most {_MOST_AGENTS} agents, and there are {len(named)}.")
-    recorder = Recorder(environment.new_host_env, spec, seed, batch)
-    steps = frame_steps(spec.horizon, changes_of(environment.problem))
+    new_env, problem = environment.new_host_env, environment.problem
+    if problem and drawn_ahead.is_possible(problem):
+        new_env = functools.partial(drawn_ahead.DrawnAhead, problem)
+    recorder = Recorder(new_env, spec, seed, batch)
+    steps = frame_steps(spec.horizon, changes_of(problem))
     with Tracker(len(named) * spec.horizon, progress) as tracker:
         frames = {
             name: recorder.record(agent, name, steps, tracker.report)
             for name, agent in named.items()
         }
     description = environment.description.with_run(batch, settings_lines(named, seed=seed))
-    return Film(frames, description, environment.problem, recorder, named)
+    return Film(frames, description, problem, recorder, named)
 
 
 class Film:

@@ -101,10 +101,8 @@ def test_an_agent_that_cannot_be_copied_whole():
     assert Stepper(agent, 2).act() == 0
 
 
-def test_options_that_xla_refuses_are_left_out(monkeypatch, request):
+def test_options_that_xla_refuses_are_left_out(monkeypatch):
     monkeypatch.setattr(hints, "_OPTIONS", {"xla_no_such_option": 1})
-    hints.one_thread_options.cache_clear()
-    request.addfinalizer(hints.one_thread_options.cache_clear)
     agent = UCB1(c=0.123)  # which no other test has compiled
     assert Stepper(agent, 2).act() == 0
     check_agent(agent)

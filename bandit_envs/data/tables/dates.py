@@ -1,7 +1,9 @@
 """A column of dates or times, in any usual spelling."""
 
+import contextlib
 import re
 import warnings
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +31,7 @@ _DURATION = re.compile(
     re.IGNORECASE,
 )
 _PLAIN_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+Z?")
+_TIME_ZONE = re.compile(r":[\d.]+(Z|[+-][\d:]+)$")
 _LETTER_OR_RELEASE = re.compile(r"[^\W\d_]|\d\.\d+\.\d")  # W, 1.2.0
 _UNIX_TIME = re.compile(r"1\d{9}(\d{3})*(\.\d+)?")  # in seconds, milliseconds and so on
 _DIGITS_ONLY = re.compile(r"20\d\d[01]\d[0-3]\d")  # 20260302
@@ -131,19 +134,29 @@ def times_of(table: Table, column: int, exactly: bool) -> Times:
     if _EXCEL_TIME.fullmatch(first):
         return np.round(table.numbers(column) * 86_400).astype("datetime64[s]")
     if len(table.sample(column)) <= SAMPLE / 2 and not _PLAIN_ISO_TIME.fullmatch(first):
-        codes, texts = table.distinct(column)  # dates that repeat are read once
-        return _of_texts(pd.Series(texts, dtype=object), first, exactly)[codes]
-    return _of_texts(values.astype(str) if table.is_numeric(column) else values, first, exactly)
+        codes, distinct = table.distinct(column)  # dates that repeat are read once
+        texts = pd.Series(distinct, dtype=object)
+        return _with_other_spellings(_iso_times(texts), texts, exactly)[codes]
+    texts = values.astype(str) if table.is_numeric(column) else values
+    if column not in table.iso_times:
+        table.iso_times[column] = _iso_times(texts)
+    return _with_other_spellings(table.iso_times[column].copy(), texts, exactly)
 
 
-def _of_texts(texts: pd.Series, example: str, exactly: bool) -> Times:
-    # pandas reads ISO dates much faster than others, which are cut to the hour and read once each.
-    is_arrow = getattr(texts.dtype, "storage", "") == "pyarrow"
-    if is_arrow and not exactly and _PLAIN_ISO_TIME.fullmatch(example):
-        codes, cut_hours = pd.factorize(texts.str.slice(0, len("2026-03-02T10")).fillna(""))
-        times = _parse(cut_hours, "ISO8601")[codes]  # Arrow cuts faster still
-    else:
-        times = _parse(texts, "ISO8601")
+def _iso_times(texts: pd.Series) -> Times:
+    """The times that are written as ISO 8601, and NaT for the others."""
+    if getattr(texts.dtype, "storage", "") == "pyarrow":
+        # Arrow is ten times as fast, but it refuses a column with even one odd cell.
+        zone = ", tz=UTC" if _TIME_ZONE.search(str(texts.iloc[0])) else ""
+        with contextlib.suppress(ValueError):
+            times: Any = texts.astype(pd.api.types.pandas_dtype(f"timestamp[ns{zone}][pyarrow]"))
+            in_utc = times.astype("timestamp[ns][pyarrow]")
+            return in_utc.to_numpy("datetime64[ns]").astype("datetime64[ms]")
+    return _parse(texts, "ISO8601")
+
+
+def _with_other_spellings(times: Times, texts: pd.Series, exactly: bool) -> Times:
+    """Fill in the missing times. pandas is slow with these, so it reads each hour only once."""
     if not (others := np.isnat(times)).any():
         return times
     places, spellings = cut_to_the_hour(texts[others])
@@ -169,6 +182,11 @@ def cut_to_the_hour(texts: pd.Series) -> tuple[Codes, pd.Index]:
 def _parse(values: ArrayLike, format: str, dayfirst: bool = False) -> Times:
     with warnings.catch_warnings(action="ignore"):  # of time zones that pandas does not know
         times = pd.to_datetime(
-            np.asarray(values, object), format=format, dayfirst=dayfirst, utc=True, errors="coerce"
+            np.asarray(values, object),
+            format=format,
+            dayfirst=dayfirst,
+            utc=True,
+            errors="coerce",
+            cache=False,
         )
     return times.tz_localize(None).to_numpy().astype("datetime64[ms]")

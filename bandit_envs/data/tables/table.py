@@ -59,6 +59,8 @@ class Table:
     column_word: str = "column"
     #: Whether it came from a bare array, which holds nothing but its numbers.
     is_array: bool = False
+    #: The columns that `dates.times_of` has read, so that it reads none twice.
+    iso_times: dict[int, np.ndarray] = field(default_factory=dict)
     _distinct: dict[int, tuple[Codes, list[str]]] = field(default_factory=dict)
     _top: dict[int, list[str]] = field(default_factory=dict)
     _named: dict[names.Usual, list[int]] = field(default_factory=dict)
@@ -224,7 +226,7 @@ class Table:
         if not rows.any():
             raise self.error(f"no rows are left: {'; '.join(self.notes)}")
         self.values = {column: values[rows] for column, values in self.values.items()}
-        self.places, self._distinct, self._top = self.places[rows], {}, {}
+        self.places, self._distinct, self._top, self.iso_times = self.places[rows], {}, {}, {}
 
     def part(self, rows: Codes, name: str) -> "Table":
         """Some of the rows, as a table with a report of its own."""
@@ -240,6 +242,7 @@ class Table:
             notes=list(self.notes),
             _distinct=distinct,
             _top={},
+            iso_times={},
         )
 
     def only(self, row: int) -> Mask:

@@ -1,4 +1,4 @@
-"""A faster env for Python agents, on problems where no pull changes what comes later.
+"""A faster env for Python agents and `watch`, on problems where no pull changes what comes later.
 
 On such a problem, every arm's reward can be drawn for many steps in advance. The problem's own
 ``step`` is given an array of times, and treats each as a separate run. The draws are the same as
@@ -32,7 +32,6 @@ class DrawnAhead(ProblemOnHost):
         arm = yield
         for first in range(0, problem.horizon, _MOST_STEPS):
             steps = min(_MOST_STEPS, problem.horizon - first)
-            self._time = first + steps
             times = np.minimum(first + np.arange(max(steps, _FEWEST_STEPS)), problem.horizon - 1)
             tables = _tables(problem, self._state, self._backend.generator, times)
             rewards, regret = ([row.data for row in table] for table in tables)  # Python floats

@@ -26,8 +26,8 @@ class ProblemOnHost:
         self._state, self._time = step[0], self._time + 1
         return self._observation(), float(step[1]), float(step[2])
 
-    def true_means(self) -> np.ndarray:
-        return means_of(self._problem, self._state, self._time)
+    def true_means(self, time: int) -> np.ndarray:
+        return means_of(self._problem, self._state, time)
 
     def close(self) -> None:
         pass

@@ -143,13 +143,13 @@ class OnHost:
         self._start, self._step = jax.jit(start), jax.jit(step)
 
     def reset(self, seed: int) -> np.ndarray:
-        self._words, self._time = key_data_of(np.array(seed, np.uint64)), np.int32(0)
-        self._state, obs = self._start(self._words)
+        self._key_data, self._time = key_data_of(np.array(seed, np.uint64)), np.int32(0)
+        self._state, obs = self._start(self._key_data)
         return np.array(obs)
 
     def step(self, arm: int) -> tuple[np.ndarray, float, float]:
         self._state, obs, reward, regret = self._step(
-            self._words, self._state, self._time, np.int32(arm)
+            self._key_data, self._state, self._time, np.int32(arm)
         )
         self._time += 1
         return np.array(obs), float(reward), float(regret)

@@ -46,7 +46,7 @@ class PythonJob:
                 tally.add_runs(range(row, row + 1), blocks, report)
                 if tally.asks_for_arm:
                     ties = run_seeds(self.seed, "ties", runs[row : row + 1])
-                    means = env.true_means()[None]
+                    means = env.true_means(self.horizon)[None]
                     tally.add_answers(range(row, row + 1), agent.recommend(), means, ties)
                 if is_watched:
                     watch.finished(agent.inner)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from bandit_agents.errors import explained
+from bandit_agents.errors import explained, require_unit_rewards
 from bandit_agents.forms import is_jax_agent
 from bandit_agents.protocol import Spec
 from bandit_agents.running import spaces
@@ -18,8 +18,9 @@ from bandit_agents.running.gym_envs import FreshEnv
 from bandit_agents.running.loop import Game, Steps
 from bandit_agents.running.python_player import PythonPlayer
 from bandit_agents.running.reuse import key_of, reused
-from bandit_agents.running.seeds import run_seeds
-from bandit_agents.running.stepper import Stepper
+from bandit_agents.running.seeds import key_data_of, run_seeds
+from bandit_agents.running.stepper.planner import Planner
+from bandit_agents.running.stepper.planning_agent import PlanningAgent
 from bandit_envs.simulation.engine.beliefs import as_belief, checked_belief
 from bandit_envs.simulation.engine.progress import Report
 
@@ -50,7 +51,7 @@ class Recorder(NamedTuple):
     def record(self, agent: Any, name: str, steps: Sequence[int], report: Report) -> list[Frame]:
         """Play until the last of these increasing steps, and keep a frame of each."""
         visitors = run_seeds(self.seed, "visitors", range(1)).item()
-        frames, sums = [], _Sums(self.spec.num_arms, name)
+        frames, sums = [], _Sums(agent, name, self.spec.num_arms)
         observed = sums.means()
         with contextlib.closing(self.new_env()) as env:
             player = self._player(agent, name, env)
@@ -61,7 +62,7 @@ class Recorder(NamedTuple):
                     sums.add(game.play(reported - before))
                     observed = sums.means()
                 sums.add(game.play(step - 1 - max(reported, before)))
-                true_means = env.true_means() if hasattr(env, "true_means") else None
+                true_means = env.true_means(step - 1) if hasattr(env, "true_means") else None
                 belief = checked_belief(player.belief(game.obs), name, self.spec.num_arms)
                 seen = game.obs, true_means, belief, observed
                 sums.add([last := next(game.play(1))])
@@ -75,20 +76,15 @@ class Recorder(NamedTuple):
         if not is_jax_agent(agent):
             seed = run_seeds(self.seed, "agent", range(1)).item()
             return _PythonPlayer(agent, name, spec.num_arms, spec.horizon, self.batch, seed)
-        stand_in: Any = spaces.stand_in_env(spec.num_arms, spec.obs_shape)
-        stand_in.reward_range = spec.reward_range
-        if isinstance(env, FreshEnv):
-            stand_in.observation_space = env.env.observation_space
-        agent = in_batches(agent, self.batch)
-        return _JaxPlayer(agent, stand_in, spec.horizon, seed=self.seed, name=name)
+        return _JaxPlayer(in_batches(agent, self.batch), name, spec, self.seed, env)
 
 
 class _Sums:
     """The pulls and rewards of each arm so far, and the regret."""
 
-    def __init__(self, num_arms: int, name: str) -> None:
+    def __init__(self, agent: Any, name: str, num_arms: int) -> None:
         self.pulls, self.totals, self.regret = np.zeros(num_arms, int), np.zeros(num_arms), 0.0
-        self._name = name
+        self._agent, self._name = agent, name
 
     def add(self, blocks: Iterable[Steps]) -> None:
         """Make new arrays, since earlier frames keep the old ones."""
@@ -98,6 +94,8 @@ class _Sums:
                 raise ValueError(
                     f"The environment paid {self._name} a reward that is NaN or infinite."
                 )
+            if is_jax_agent(self._agent):
+                require_unit_rewards(self._agent, (rewards.min(), rewards.max()))
             self.pulls = self.pulls + np.bincount(arms, minlength=len(self.pulls))
             self.totals = self.totals + np.bincount(arms, rewards, len(self.pulls))
             self.regret += float(steps.regret.sum())
@@ -117,14 +115,25 @@ class _PythonPlayer(PythonPlayer):
         return as_belief(belief, self.name)
 
 
-class _JaxPlayer(Stepper):
-    def belief(self, obs: Any) -> Any:
-        return self._believe(self.state, self._inputs.observation(obs))
+class _JaxPlayer:
+    def __init__(self, agent: Any, name: str, spec: Spec, seed: int, env: Any) -> None:
+        frozen = PlanningAgent.of(agent, name, spec)
+        self._planner = Planner(frozen, key_data_of(run_seeds(seed, "agent", range(1))[0]))
+        self._believe = reused(key_of(_believer, agent, name), lambda: _believer(agent, name))
+        self._as_array = functools.partial(np.asarray, dtype=np.float32)
+        if isinstance(env, FreshEnv):
+            self._as_array = functools.partial(spaces.as_array, env.env.observation_space)
+        self._no_obs = None if frozen.reads_obs else frozen.no_obs
 
-    @functools.cached_property
-    def _believe(self) -> Callable[[Any, Any], Any]:
-        agent, name = self._agent, self.name
-        return reused(key_of(_believer, agent, name), lambda: _believer(agent, name))
+    def act(self, obs: Any) -> int:
+        return self._planner.act(self._no_obs or self._as_array(obs).tobytes())
+
+    def update(self, obs: Any, arm: int, reward: float) -> None:
+        self._planner.update(self._no_obs or self._as_array(obs).tobytes(), arm, reward)
+
+    def belief(self, obs: Any) -> Any:
+        shape = self._planner.frozen.spec.obs_shape
+        return self._believe(self._planner.state, self._as_array(obs).reshape(shape))
 
 
 def _believer(agent: Any, name: str) -> Callable[[Any, Any], Any]:

@@ -21,11 +21,11 @@ from bandit_envs.simulation.engine.simulation import Simulation
 from bandit_envs.simulation.engine.tally import Tally
 
 _VECTOR = 16  # float32 lanes in the widest registers; a ragged tail would run one at a time
-_FEW_RUNS, _FEW_RUNS_WITH_MATRICES = 4, 8  # these are faster one by one, each as one kernel
-_ARMS_FOR_EACH_RUN = 200  # and so are any runs with this many arms for each
+#: With so few runs, so many arms or so large a state, the runs are faster one by one, in a kernel.
+_FEW_RUNS, _FEW_RUNS_WITH_MATRICES, _MANY_ARMS, _LARGE_STATE_BYTES = 4, 8, 512, 2**17
 _WIDEST = {"cpu": 1024, "accelerator": 65_536}  # runs in a chunk
 _CHUNK_BYTES = {"cpu": 2**26, "accelerator": 2**30}
-_CACHE_BYTES, _BYTES_TO_PLAY_ALONE = 2**19, 2**17
+_CACHE_BYTES = 2**19
 _MOST_BLOCKS, _MOST_SCORES = 128, 2**19  # the most that one call returns
 
 
@@ -42,7 +42,7 @@ def compiled(simulation: Simulation, tally: Tally) -> tuple["Compiled", list[Any
     details = (
         has_fixed_means,
         tuple((array.shape, array.dtype) for array in inputs),
-        (_rounded_up(tally.runs), _have_many_arms(tally)),
+        _rounded_up(tally.runs),
         jax.enable_x64.value,
         jax.threefry_partitionable.value,
         worker_count(),
@@ -71,14 +71,17 @@ class Compiled:
     ) -> None:
         leaves = jax.tree.leaves(program.one_run)
         self.state_bytes = sum(math.prod(leaf.shape) * leaf.dtype.itemsize for leaf in leaves)
-        self.width = _width_for(program, tally, self.state_bytes)
-        self.layout, self._path = program.layout(self.width), path
+        program.one_by_one = _is_faster_one_by_one(program, tally, self.state_bytes)
+        self.width = _width(tally.runs, self.state_bytes)
+        if program.one_by_one or (program.has_matrices and on_cpu()):
+            self.width = _width_with_runs_first(tally.runs, self.state_bytes)
+        self.layout, self._path = program.layout, path
         scores = self.width * (3 if tally.gaps is None else tally.arms)  # in one block
         self.blocks = int(np.clip(_MOST_SCORES // scores, 1, _MOST_BLOCKS))
 
         step, options = program.advance, one_thread_options()
         start = jax.jit(program.start, compiler_options=options)
-        if self.width == 1:
+        if program.one_by_one:
             step, options = as_one_kernel(step), kernel_options()
         advance = jax.jit(step, donate_argnums=4, compiler_options=options)
         jax_type = functools.partial(jax.dtypes.canonicalize_dtype, allow_extended_dtype=True)
@@ -113,20 +116,13 @@ class Compiled:
         vars(self).update(saved, _stages=stages, _locks={name: threading.Lock() for name in stages})
 
 
-def _width_for(program: Program, tally: Tally, state_bytes: int) -> int:
-    """The runs in a chunk."""
+def _is_faster_one_by_one(program: Program, tally: Tally, state_bytes: int) -> bool:
     if not on_cpu():
-        return _width(tally.runs, state_bytes)
+        return False
     if program.has_matrices:
-        return _width_with_matrices(tally.runs, state_bytes)
-    if tally.runs <= _FEW_RUNS or (_have_many_arms(tally) and program.reads_every_arm(tally.arms)):
-        return 1
-    return _width(tally.runs, state_bytes)
-
-
-def _have_many_arms(tally: Tally) -> bool:
-    """Whether there are so few runs, and so many arms, that vectorising over arms is faster."""
-    return tally.arms >= _ARMS_FOR_EACH_RUN * tally.runs
+        return tally.runs <= _FEW_RUNS_WITH_MATRICES or state_bytes > _LARGE_STATE_BYTES
+    has_many_arms = tally.arms >= _MANY_ARMS and program.reads_every_arm(tally.arms)
+    return tally.runs <= _FEW_RUNS or has_many_arms
 
 
 def _rounded_up(runs: int) -> int:
@@ -134,12 +130,10 @@ def _rounded_up(runs: int) -> int:
     return 2 ** (runs - 1).bit_length() if runs < _VECTOR else _VECTOR * math.ceil(runs / _VECTOR)
 
 
-def _width_with_matrices(runs: int, state_bytes: int) -> int:
-    """Chunks that fit a core's cache. Few runs and large states are played one by one."""
-    if runs <= _FEW_RUNS_WITH_MATRICES or state_bytes > _BYTES_TO_PLAY_ALONE:
-        return 1
+def _width_with_runs_first(runs: int, state_bytes: int) -> int:
+    """Equal chunks that fit a core's cache."""
     runs, at_once = _rounded_up(runs), worker_count()
-    rounds = math.ceil(runs / (_CACHE_BYTES // state_bytes * at_once))
+    rounds = math.ceil(runs / (max(_CACHE_BYTES // state_bytes, 1) * at_once))
     return math.ceil(runs / (rounds * at_once))
 
 

@@ -1,5 +1,6 @@
 """A simulation as two functions to compile: start a chunk of runs, and advance it."""
 
+import functools
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
@@ -37,15 +38,16 @@ class Layout(NamedTuple):
 class Program:
     """The traced simulation, with the functions `start` and `advance`.
 
-    A state is the list of a `Run`'s leaves. Its arrays have the runs as their last axis, unless
-    there is only one run, or the program has matrices. ``jax.vmap`` batches those, so that each
-    matrix stays in one piece.
+    A state is the list of a `Run`'s leaves. Its arrays have the runs as their last axis. They
+    have them first if the runs are played one by one, or if the program has matrices, which
+    ``jax.vmap`` keeps in one piece.
 
     Both functions first take the inputs: ``constants``, and then the simulation's leaves.
     """
 
     def __init__(self, simulation: Simulation, has_fixed_means: bool) -> None:
         self._has_fixed_means = has_fixed_means
+        self.one_by_one = False  # whether a run takes all steps of a call before the next begins
 
         keys, time = Keys(THREEFRY, THREEFRY), jax.ShapeDtypeStruct((), jnp.int32)
 
@@ -87,11 +89,13 @@ class Program:
         self._varies[self._pulls] = True
         self._varies = varying_in_loop(self._step, [*given, False], self._varies)[: len(leaves)]
 
-    def layout(self, runs: int) -> Layout:
-        return Layout(self._pulls, self._names, 0 if self._has_runs_first(runs) else -1)
+    @property
+    def layout(self) -> Layout:
+        return Layout(self._pulls, self._names, 0 if self._has_runs_first else -1)
 
-    def _has_runs_first(self, runs: int) -> bool:
-        return self.has_matrices or runs == 1
+    @property
+    def _has_runs_first(self) -> bool:
+        return self.has_matrices or self.one_by_one
 
     def reads_every_arm(self, arms: int) -> bool:
         """Whether a step computes arrays of size ``arms``, and does not just look up entries."""
@@ -113,7 +117,7 @@ class Program:
     def start(self, inputs: list[Any], key_data: list[Array]) -> list[Array]:
         runs = len(key_data[0])
         state = evaluate(self._start, _given(inputs, key_data, 0), runs)
-        if self._has_runs_first(runs):
+        if self._has_runs_first:
             return [jnp.moveaxis(leaf.for_each(runs), -1, 0) for leaf in state]
         return self._stored(state, runs)
 
@@ -126,11 +130,30 @@ class Program:
         state: list[Array],
     ) -> tuple[list[Array], Blocks]:
         """Run ``count`` blocks, where block i is the steps from ``edges[i]`` to the next edge."""
+        advance = functools.partial(self._advance_together, inputs, edges, count)
+        if not self.one_by_one:
+            return advance(key_data, state)
+
+        def one_run(run: Any) -> tuple[list[Array], Blocks]:
+            after, blocks = advance(*jax.tree.map(lambda array: array[None], run))
+            return [array[0] for array in after], jax.tree.map(lambda rows: rows[..., 0], blocks)
+
+        state, blocks = lax.map(one_run, (key_data, state))
+        return state, jax.tree.map(lambda rows: jnp.moveaxis(rows, 0, -1), blocks)
+
+    def _advance_together(
+        self,
+        inputs: list[Any],
+        edges: Array,
+        count: Array,
+        key_data: list[Array],
+        state: list[Array],
+    ) -> tuple[list[Array], Blocks]:
         fixed, runs = self._has_fixed_means, len(key_data[0])
         zero = jnp.zeros(runs, jnp.float32)
         empty = Blocks(zero) if fixed else Blocks(zero, zero, zero)
 
-        is_first = self._has_runs_first(runs)
+        is_first = self._has_runs_first
         take_step = self._step_with_runs_first if is_first else self._step_with_runs_last
 
         def one_step(time: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
@@ -140,7 +163,7 @@ class Program:
             return state, jax.tree.map(jnp.add, carry[1], score)
 
         def with_pulls(score: Blocks, state: list[Array]) -> Blocks:
-            pulls = jnp.moveaxis(state[self._pulls], self.layout(runs).runs_axis, -1)
+            pulls = jnp.moveaxis(state[self._pulls], self.layout.runs_axis, -1)
             return score._replace(pulls=pulls) if fixed else score
 
         def block(index: Array, carry: tuple[list[Array], Blocks]) -> tuple[list[Array], Blocks]:
