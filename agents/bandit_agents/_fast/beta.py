@@ -15,7 +15,7 @@ from jax import Array, lax
 from bandit_agents._fast.entries import take
 from bandit_agents._fast.hints import in_any_run, runs_last, stop_recomputation
 from bandit_agents._fast.normal import normal_pair, open_unit, polynomial
-from bandit_agents._fast.reductions import FEW_ARMS, fold, folded_length, largest, unfold
+from bandit_agents._fast.reductions import FEW_ARMS, fold, largest
 from bandit_agents._fast.threefry import threefry
 from bandit_agents.protocol import Key
 
@@ -37,21 +37,13 @@ def _sample(key_data: Array, a: Array, b: Array) -> Array:
     tries.
     """
     runs, arms = a.shape[1], lax.broadcasted_iota(jnp.int32, a.shape, 0)
-    everywhere = jnp.arange(a.size, dtype=jnp.int32)
-    folded_sizes = [size for size in (a.size, folded_length(a.size)) if size > FEW_ARMS]
 
     def some_unsettled(odds: Array) -> Array:
         """Return one unsettled flat index from each group of about a hundred, or -1 if none."""
-        places = jnp.where(odds < 0, everywhere, -1)
-        for _ in folded_sizes:
-            places = fold(jnp.maximum, places)
+        places = jnp.where(odds < 0, jnp.arange(odds.size, dtype=jnp.int32), -1)
+        for _ in range(2):
+            places = fold(jnp.maximum, places) if len(places) > FEW_ARMS else places
         return places
-
-    def for_each_member(of_groups: Array) -> Array:
-        """Give each entry its group's value. A scatter would keep this out of one kernel."""
-        for size in reversed(folded_sizes):
-            of_groups = unfold(of_groups, size)
-        return of_groups
 
     def try_twice(carry: tuple[Array, Array]) -> tuple[Array, Array]:
         odds, places = carry
@@ -62,8 +54,10 @@ def _sample(key_data: Array, a: Array, b: Array) -> Array:
         tries = failed.astype(jnp.int32) + jnp.arange(2, dtype=jnp.int32)[:, None]
         first, second = _try(threefry(key0, key1, tries, arm), its_a, its_b, _is_accepted)
         found = jnp.where(first >= 0, first, jnp.where(second >= 0, second, -3 - failed))
-        is_tried = for_each_member(places) == everywhere
-        odds = jnp.where(is_tried, for_each_member(found), odds)
+        if len(places) == len(odds):  # a scatter would keep a single run out of one kernel
+            odds = jnp.where(places < 0, odds, found)
+        else:
+            odds = odds.at[places].set(found, mode="drop", wrap_negative_indices=False)
         return odds, some_unsettled(odds)
 
     def boost(odds: Array) -> Array:

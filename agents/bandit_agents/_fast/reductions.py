@@ -74,17 +74,6 @@ def fold(combine: Callable[[Array, Array], Array], values: Array) -> Array:
     return jnp.concatenate([folded, stop_recomputation(values[rows * columns :])])
 
 
-def folded_length(arms: int) -> int:
-    rows, columns = grid_shape(arms)
-    return columns + arms - rows * columns
-
-
-def unfold(folded: Array, arms: int) -> Array:
-    """For each of the arms, the value of the column into which `fold` puts it."""
-    rows, columns = grid_shape(arms)
-    return jnp.concatenate([jnp.tile(folded[:columns], rows), folded[columns:]])
-
-
 def _reduce(combine: Callable[[Array, Array], Array], values: Array) -> Array:
     if jnp.asarray(values).dtype == bool:
         values = jnp.int32(values)

@@ -122,7 +122,7 @@ def _is_faster_one_by_one(program: Program, tally: Tally, state_bytes: int) -> b
     if program.has_matrices:
         return tally.runs <= _FEW_RUNS_WITH_MATRICES or state_bytes > _LARGE_STATE_BYTES
     has_many_arms = tally.arms >= _MANY_ARMS and program.reads_every_arm(tally.arms)
-    return tally.runs <= _FEW_RUNS or has_many_arms
+    return tally.runs <= _FEW_RUNS or (has_many_arms and program.fits_one_kernel)
 
 
 def _rounded_up(runs: int) -> int:

@@ -16,6 +16,7 @@ from bandit_agents._fast.batching import (
     varying,
     varying_in_loop,
 )
+from bandit_agents._fast.kernel import fits_one_kernel
 from bandit_agents._fast.keys import THREEFRY, UnpackedKeys
 from bandit_agents.running.reuse import digest_of, is_number
 from bandit_agents.running.step import Keys, Run, keys_at, start, step
@@ -96,6 +97,10 @@ class Program:
     @property
     def _has_runs_first(self) -> bool:
         return self.has_matrices or self.one_by_one
+
+    @property
+    def fits_one_kernel(self) -> bool:
+        return fits_one_kernel(self._step.jaxpr)
 
     def reads_every_arm(self, arms: int) -> bool:
         """Whether a step computes arrays of size ``arms``, and does not just look up entries."""
