@@ -106,10 +106,15 @@ def _splits_by(test: Grouped, column: int) -> list[Split]:
 def _days_and_hours(table: Table, column: int) -> tuple[Codes, Codes]:
     """For each row, a number for its day and one for its hour. Later ones are higher."""
     times = dates.times_of(table, column, exactly=False)
-    days, hours = (times.astype(f"datetime64[{unit}]").view(np.int64) for unit in "Dh")
-    if (unread := np.isnat(times)).any():
+    unread = np.isnat(times)
+    hours = np.empty(len(times), np.int64)
+    milliseconds = times[~unread].astype("datetime64[ms]", copy=False).view(np.int64)
+    hours[~unread], distinct = pd.factorize(milliseconds // 3_600_000, sort=True)
+    day_of_hour = distinct // 24
+    if unread.any():
         # A date that pandas cannot read is still the same date wherever it is spelled the same.
         codes, spellings = dates.cut_to_the_hour(pd.Series(table.values[column][unread]))
         dates_alone = spellings.str.replace(r"\d+:00( ?[AaPp][Mm])?", "", n=1, regex=True)
-        days[unread], hours[unread] = 10**9 + pd.factorize(dates_alone)[0][codes], 10**9 + codes
-    return pd.factorize(days, sort=True)[0], pd.factorize(hours, sort=True)[0]
+        hours[unread] = len(distinct) + codes
+        day_of_hour = np.append(day_of_hour, 10**9 + pd.factorize(dates_alone)[0])
+    return pd.factorize(day_of_hour, sort=True)[0][hours], hours

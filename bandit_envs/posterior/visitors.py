@@ -76,11 +76,13 @@ def require_first_periods(
     """Raise an error if the shares changed over periods in which ``first`` was drawn by lot."""
     visitors, arms = test.rows.visitors, test.rows.arms
     assert visitors is not None
-    could_be_first = True if times is None else ~(times > times[first][visitors])
     for split in (split for split in splits.known if split.is_period):
         periods = split.of_row[first]
+        if not shares_differ(arms[first], periods):
+            continue
+        could_be_first = True if times is None else ~(times > times[first][visitors])
         by_lot = np.bincount(visitors, (split.of_row != periods[visitors]) & could_be_first) > 0
-        if by_lot.mean() > _FEW_BY_LOT and shares_differ(arms[first], periods):
+        if by_lot.mean() > _FEW_BY_LOT:
             raise test.table.error(
                 f"the variants' shares differ with {split.name}, so each visitor must count where "
                 "they first came, but the order in time is not known. Head that column date, and "
