@@ -57,7 +57,7 @@ def test_snippets_run_in_a_fresh_interpreter(page, python, tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("handout", HANDOUTS, ids=lambda page: page.parent.name)
-@pytest.mark.sample(1)
+@pytest.mark.thorough
 def test_the_handouts_commands_run_on_the_solution(handout, command, tmp_path):
     *others, grade = commands_in(handout.read_text(encoding="utf-8"))
     assert grade == ["grade", "assignment.toml", "starter.py"]  # which tests/grading runs

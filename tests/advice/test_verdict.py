@@ -253,6 +253,7 @@ def test_other_tests_do_not_settle_the_unit_of_a_rate():
     assert advise(table, where="y").clicks.tolist() == [30, 40]
 
 
+@pytest.mark.thorough
 def test_every_upworthy_test(shared_data):
     path = shared_data / "upworthy_tests.csv"
     tests, table = advise(path, by="clickability_test_id"), pd.read_csv(path)

@@ -191,6 +191,7 @@ class OneModel:
         self.b += reward * obs[arm]
 
 
+@pytest.mark.thorough
 def test_an_agent_is_checked_on_the_env_that_it_needs():
     with pytest.raises(AgentError, match="act raised"):
         check_agent(OneModel)

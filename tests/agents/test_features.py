@@ -52,6 +52,7 @@ def test_clean_features_keep_their_first_units():
     assert found == pytest.approx((NORMAL[:32].mean(), NORMAL[:32].var(), 1), abs=0.15)
 
 
+@pytest.mark.thorough
 def test_a_grown_unit_gives_the_ridge_regression_in_that_unit():
     x, rewards = TIME * 1.0, TIME / STEPS + NORMAL
     stepper = Stepper(LinUCB(1, ridge=500), 1, obs_shape=(1,))
@@ -66,7 +67,7 @@ def test_a_grown_unit_gives_the_ridge_regression_in_that_unit():
 
 
 @pytest.mark.parametrize("with_arms_own", [True, False])
-@pytest.mark.sample(1)
+@pytest.mark.thorough
 def test_contextual_gittins_learns_from_a_visitor_in_each_arms_row(with_arms_own):
     def rows(device):
         repeated = np.tile(np.eye(3)[device], (3, 1))

@@ -43,7 +43,7 @@ def test_batches_of_1000_do_as_well_as_an_independent_simulation(agent, trial):
 
 @pytest.mark.parametrize("name", SINGLE)
 @pytest.mark.parametrize("env", ["BernoulliBandit-v0", "GaussianBandit-v0"])
-@pytest.mark.sample(3)
+@pytest.mark.sample(2)
 def test_pulls_with_no_rewards_yet_are_spread_over_the_arms(name, env):
     if env.startswith("Gaussian") and hasattr(AGENTS[name], "for_other_rewards"):
         env = "ContextualThumbnailBandit-v0"
@@ -304,6 +304,7 @@ def test_a_past_log_settles_no_pending_pull(tmp_path):
     assert pending(stepper, tmp_path) == [0, 0, 0]
 
 
+@pytest.mark.thorough
 def test_rows_settle_pulls_by_their_observation_whatever_arm_was_shown(tmp_path):
     stepper = Stepper(agents.LinUCB(), 3, obs_shape=(2,), seed=0)
     own, others = np.random.default_rng(0).normal(size=(2, 6, 2))

@@ -18,6 +18,7 @@ def taught(agent, obs, arms, rewards, num_arms=2):
 
 
 @pytest.mark.parametrize("agent", [LinUCB(), LinUCB(0.1), LinearThompson()])
+@pytest.mark.sample(1)
 def test_a_feature_that_only_rises(agent):
     x, arms = np.linspace(0, 100, 2000), np.arange(2000) % 2
     stepper = taught(agent, x[:, None], arms, np.where(arms, 0.5, x / 100))
@@ -31,6 +32,7 @@ def test_a_category_that_first_comes_late():
 
 
 @pytest.mark.parametrize("agent", [LinUCB(), LinUCB(1, ridge=3)])
+@pytest.mark.sample(1)
 def test_the_units_of_the_features_change_no_belief(agent):
     rng = np.random.default_rng(0)
     x, arms, rewards = rng.normal(size=(200, 3)), rng.integers(2, size=200), rng.random(200)
@@ -52,6 +54,7 @@ def test_the_shared_model_is_the_textbooks():
     assert bounds == pytest.approx(obs[0] @ inverse @ x.T @ rewards + 0.7 * widths, 1e-4)
 
 
+@pytest.mark.thorough
 def test_sharing_pays_on_described_arms():
     agents = {"shared": LinUCB(), "sampled": LinearThompson(), "flat": LinUCB(shared=False)}
     regret = compare("LinearBandit-v0", agents, runs=16, horizon=1000).summary().regret
@@ -72,6 +75,7 @@ def test_timestamps_that_float32_would_blur_are_refused():
     stepper.learn([0, 1], [0, 1], [[1.8e9, 1], [1.8e9 + 86_401, 1]])  # a day keeps its hours
 
 
+@pytest.mark.thorough
 def test_a_large_state_outlives_the_steps_that_follow():
     stepper, x = Stepper(LinUCB(), 4, obs_shape=(60,)), np.ones(60, np.float32)
     before = stepper.state

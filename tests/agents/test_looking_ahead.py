@@ -127,6 +127,7 @@ def test_an_agent_that_refuses_a_reward_can_go_on():
     assert (stepper.act(), stepper.state.pulls.tolist()) == (1, [1, 0])
 
 
+@pytest.mark.thorough
 def test_with_jit_disabled():
     with jax.disable_jit():
         stepper = Stepper(UCB1(), 2)

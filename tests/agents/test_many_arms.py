@@ -13,7 +13,7 @@ def test_untried_arms_are_given_up_in_time():
     assert (pulls > 0).sum(axis=1).tolist() == [100] * 3
 
 
-@pytest.mark.sample(1)
+@pytest.mark.thorough
 @pytest.mark.parametrize(("arms", "runs"), [(83, 20), (610, 3)])
 @pytest.mark.parametrize("name", [name for name in AGENTS if not name.startswith(("lin", "batch"))])
 def test_the_engines_agree(name, arms, runs, caplog):

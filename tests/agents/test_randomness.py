@@ -64,6 +64,7 @@ def test_normal_passes_kolmogorov_smirnov():
 
 
 @pytest.mark.parametrize("arms", [2, 16, 17, 103, 1000])
+@pytest.mark.sample(4)
 def test_choices_among_few_and_many_arms(arms):
     weights = np.random.default_rng(arms).integers(0, 4, arms).astype(np.float32)
     weights[arms // 2] = 3

@@ -19,6 +19,7 @@ def ratio(env, agent, against, runs, batch=1, **options):
     return results["ours"].regret.mean() / results["theirs"].regret.mean()
 
 
+@pytest.mark.thorough
 def test_learning_in_turn_equals_one_large_regression():
     rng, widths = np.random.default_rng(0), np.array([0.5, 2.0, 1.0])
     model = ProbitModel.start(2, jnp.array(widths), jnp.array(widths[:2]))
@@ -39,6 +40,7 @@ def test_learning_in_turn_equals_one_large_regression():
 
 
 @pytest.mark.parametrize("click", [0, 1])
+@pytest.mark.sample(1)
 def test_one_click_gives_the_exact_mean_and_variance(click):
     x = Features(jnp.ones((1, 1)), jnp.ones(1))
     model = ProbitModel.start(1, jnp.full(1, 0.8), jnp.full(1, 0.6))
@@ -57,6 +59,7 @@ def test_one_click_gives_the_exact_mean_and_variance(click):
     assert model.log_likelihood == pytest.approx(np.log(moment(0)), 1e-4)
 
 
+@pytest.mark.thorough
 def test_contextual_gittins_takes_features_in_any_unit():
     rng, agent, indices = np.random.default_rng(0), agents.ContextualGittins(), []
     x, arms, clicks = rng.normal(size=(200, 2)), rng.integers(3, size=200), rng.random(200) < 0.3
@@ -76,6 +79,7 @@ def test_contextual_gittins_follows_a_feature_that_only_rises():
 
 
 @pytest.mark.parametrize("agent", [agents.ContextualGittins(), agents.RevenueGittins()])
+@pytest.mark.sample(1)
 def test_pending_pulls_are_spread_over_the_arms(agent):
     stepper = Stepper(agent, 4, seed=0)
     assert np.bincount([stepper.act() for _ in range(400)], minlength=4).min() > 50

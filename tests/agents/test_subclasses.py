@@ -11,6 +11,7 @@ from bandit_envs.experiments import compare
 
 
 @pytest.mark.parametrize("env", ["BernoulliBandit-v0", "GaussianBandit-v0"])
+@pytest.mark.sample(1)
 def test_an_override_of_act_may_call_a_helper(env):
     class Mine(UCB1):
         def act(self, key, state, obs):

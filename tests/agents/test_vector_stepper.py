@@ -68,6 +68,7 @@ def test_with_the_users_own_arms_a_reset_is_never_learned(mode):
 
 
 @pytest.mark.parametrize("env_id", ["ThumbnailBandit-v0", "CartPole-v1"])
+@pytest.mark.sample(1)
 def test_another_vector_envs_mode_does_not_matter(env_id, monkeypatch):
     monkeypatch.setitem(gym.make("CartPole-v1").metadata, "autoreset_mode", None)  # put back after
     envs = gym.make_vec(env_id, 2, "sync", max_episode_steps=5)

@@ -125,7 +125,7 @@ class Script:
         return self.source().integers(high, size=size).astype(dtype)
 
 
-@pytest.mark.sample(4)
+@pytest.mark.sample(2)
 def test_the_adapters_agree_on_the_same_draws(case, monkeypatch):
     script = Script()
 

@@ -150,6 +150,7 @@ def test_a_python_if_on_the_time_is_explained():
 
 
 @pytest.mark.parametrize("engine", ["tuned", "plain"])
+@pytest.mark.sample(1)
 def test_rewards_outside_the_stated_range_do_not_reach_an_agent_for_clicks(engine):
     class Noisy(Problem):
         def means(self, backend, state, time):

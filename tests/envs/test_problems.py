@@ -149,7 +149,7 @@ def test_log_replay_pays_each_logged_reward_once():
 
 
 @pytest.mark.parametrize("prior", [None, (0.5, 4)])
-@pytest.mark.sample(1)
+@pytest.mark.thorough
 def test_bernoulli_rates_follow_the_prior(prior):
     env, params = gymnax.make("BernoulliBandit-v0", prior=prior)
     on_jax = jax.vmap(env.reset, (0, None))(jax.random.split(KEY, 500), params)[1].hidden

@@ -69,6 +69,7 @@ def test_the_feedback_shows_the_shortest_history_that_differs(course, graded):
     assert "has 1 step:" in feedback["Thompson sampling"]
 
 
+@pytest.mark.thorough
 def test_one_wrong_choice_is_shown_with_its_history(course, graded):
     source = SOURCES["1", "ExploreThenCommit", "tests one pull an arm"]
     grades = graded(
@@ -79,6 +80,7 @@ def test_one_wrong_choice_is_shown_with_its_history(course, graded):
     assert "the reference agent plays arm" in feedback
 
 
+@pytest.mark.thorough
 def test_a_ucb_is_shown_the_counts_and_both_choices(course, graded):
     files = {"a.py": SOURCES["2", "UCB1", "turns greedy after 1,000 steps"]}
     feedback = graded(*course(files, algorithm_tasks("2-ad-clicks", "UCB1")))["a"].tasks[0].feedback
@@ -90,6 +92,7 @@ def test_a_ucb_is_shown_the_counts_and_both_choices(course, graded):
     ]
 
 
+@pytest.mark.thorough
 def test_our_own_agents_are_no_answer(course, graded, good):
     files = {
         "renamed.py": "from bandit_agents import UCB1 as Agent",

@@ -33,6 +33,7 @@ def losers(course, graded):
 
 
 @pytest.mark.parametrize("as_notebooks", [True, False])
+@pytest.mark.sample(1)
 def test_only_what_the_class_needs_is_run(as_notebooks, losers, good, needs_prior):
     helper = good.replace("np.random.beta(*self.counts)", "draw(self.counts)")
     plots = good.replace("    def act", "    def show(self): absent.plot()\n    def act")
@@ -99,6 +100,7 @@ def test_scripts_that_were_exported_from_notebooks(course, graded, good):
 
 
 @pytest.mark.parametrize("as_notebooks", [True, False])
+@pytest.mark.sample(1)
 def test_every_version_is_a_candidate(as_notebooks, losers, good, needs_prior):
     helper = good.replace("np.random.beta(*self.counts)", "draw(self.counts)")
     work = {

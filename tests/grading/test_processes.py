@@ -73,6 +73,7 @@ def test_output_is_counted_once(course, graded, doing):
     assert graded(*course({"a.py": doing("print('.' * 25_000)")}))["a"].points == 3  # 100 MB
 
 
+@pytest.mark.thorough
 def test_the_time_limit_is_on_the_processor(course, graded, doing, quiz):
     waits = doing("if not os.path.exists('done'): open('done', 'w'); time.sleep(4)")
     spins = doing("while self.counts.sum() > 60: pass")
@@ -81,6 +82,7 @@ def test_the_time_limit_is_on_the_processor(course, graded, doing, quiz):
     assert "It had made 1,020 of its 4,000 choices (26%)" in grades["spins"].tasks[0].feedback
 
 
+@pytest.mark.thorough
 def test_code_that_only_waits_is_ended_by_the_clock(course, graded, doing, quiz, monkeypatch):
     monkeypatch.setattr("bandit_envs.grading.process._CLOCK_FACTOR", 0)
     monkeypatch.setattr("bandit_envs.grading.process._CLOCK_SECONDS", 1)
@@ -164,6 +166,7 @@ def test_the_form_can_be_required(course, graded, good, quiz):
     assert "must be a JAX agent" in grades["a"].tasks[0].feedback
 
 
+@pytest.mark.thorough
 def test_checking_ones_own_file_leaves_no_folder(course, command, good, tmp_path):
     toml, folder = course({"a.py": good})
     done = command("grade", toml, "a.py", cwd=folder)

@@ -107,6 +107,7 @@ def test_partial_credit_against_a_reference(doses, graded, tmp_path):
     assert graded(*doses(ALWAYS, keys))["a"].points == 3  # twice the reference's regret
 
 
+@pytest.mark.thorough
 def test_a_limit_within_the_noise_is_refused_with_the_runs_that_it_needs(
     course, quiz, good, graded
 ):
@@ -170,6 +171,7 @@ def test_hidden_tasks_stay_hidden_until_the_deadline(doses, command, tmp_path):
     assert "t1: 4 of 4" in command("grade", *paths, "--after-deadline", cwd=tmp_path).stdout
 
 
+@pytest.mark.thorough
 def test_version_1_keeps_its_meaning(graded, repository, tmp_path):
     samples, shipped = Path(__file__).parent / "version_1", repository / "examples/assignments"
     old, new = (

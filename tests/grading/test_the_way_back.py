@@ -200,6 +200,7 @@ def test_two_submissions_for_one_row_are_refused(save, assignment, tmp_path):
         folder.require_one_each([Grade("bo", (), "1002"), Grade("BO", ())])
 
 
+@pytest.mark.thorough
 def test_a_student_s_own_folder_can_be_regraded(save, course, command, good, tmp_path):
     save(("ann", "", 0))
     toml, folder = course({"ann/agents.py": good})

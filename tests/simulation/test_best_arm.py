@@ -75,7 +75,7 @@ def test_each_run_is_judged_by_its_own_means(agent):
 
 
 @pytest.mark.parametrize("agent", [SequentialHalving(), TopTwoThompson(), ABTest(1)])
-@pytest.mark.sample(1)
+@pytest.mark.thorough
 def test_the_engines_agree(agent):
     tuned, plain = (ask(agent, {"horizon": 90}, engine=each)["x"] for each in ("tuned", "plain"))
     assert np.array_equal(tuned.recommended, plain.recommended)

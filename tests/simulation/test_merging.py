@@ -140,6 +140,7 @@ def test_an_env_that_has_been_used_is_still_the_same_env():
     assert list(race(used, "a") | race(lambda: shifted(1), "b")) == ["a", "b"]
 
 
+@pytest.mark.thorough
 def test_results_from_another_process_merge(python, tmp_path):
     python(
         f"""

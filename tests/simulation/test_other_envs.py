@@ -78,6 +78,7 @@ def test_with_no_regret_agents_are_ranked_by_reward(tmp_path):
         results.plot("regret")
 
 
+@pytest.mark.thorough
 def test_the_command_shows_no_regret_either(command):
     line = "compare CartPole-v1 --agent random --runs 3 --horizon 30"
     printed = command(*line.split()).stdout

@@ -93,6 +93,7 @@ def test_the_slider_the_keyboard_and_the_button_move_a_film(visit):
 @pytest.mark.parametrize(
     "env", ["BernoulliBandit-v0", "LinearBandit-v0", "ThumbnailTitleBandit-v0"]
 )
+@pytest.mark.sample(1)
 def test_many_arms_fit_a_laptop_too(visit, env):
     page = visit(watch(env, [Random(), UCB1(), EpsilonGreedy()], horizon=20).save)
     page.set_viewport_size({"width": 1280, "height": 720})
@@ -100,6 +101,7 @@ def test_many_arms_fit_a_laptop_too(visit, env):
     assert panels["y"] + panels["height"] <= curves["y"] + 1
 
 
+@pytest.mark.thorough
 def test_the_curves_are_in_view_in_a_notebook(visit):
     output = watch("PiecewiseBandit-v0", horizon=20)._repr_html_()
     page = visit(lambda path: path.write_text(f"<main>{output}</main>"))
@@ -109,6 +111,7 @@ def test_the_curves_are_in_view_in_a_notebook(visit):
     assert curves["y"] + curves["height"] <= frame["y"] + frame["height"] + 1
 
 
+@pytest.mark.thorough
 def test_a_film_fits_a_laptop_obeys_the_keys_at_once_and_does_not_jump(visit):
     page = visit(watch("ThumbnailBandit-v0").save)
     page.set_viewport_size({"width": 1280, "height": 720})
@@ -186,6 +189,7 @@ def test_a_report_shows_values_and_switches_agents_off(visit, tmp_path):
     page.wait_for_function(f"() => {top} < {results[NASTY[0]].regret[:, -1].mean() / 2}")
 
 
+@pytest.mark.thorough
 def test_of_many_agents_the_best_are_drawn_and_the_values_are_sorted_and_fit(visit):
     agents = [EpsilonGreedy(epsilon=number / 40) for number in range(40, 0, -1)]
     results = compare("ThumbnailBandit-v0", agents, runs=8, env_kwargs=OPTIONS)
@@ -202,6 +206,7 @@ def test_of_many_agents_the_best_are_drawn_and_the_values_are_sorted_and_fit(vis
     assert lowest in [text.get_text() for text in results.plot().axes[0].get_legend().get_texts()]
 
 
+@pytest.mark.thorough
 def test_pages_follow_dark_mode_and_print_every_column(visit):
     labels = [f"A headline that runs on and on, with the number {n}" for n in range(12)]
     options = {"click_rates": np.linspace(0.1, 0.2, 12), "labels": labels, "horizon": 100}
@@ -221,6 +226,7 @@ def test_pages_follow_dark_mode_and_print_every_column(visit):
     assert set(page.locator("table").last.locator("td").evaluate_all(lines)) == {1}
 
 
+@pytest.mark.thorough
 def test_merged_results_have_true_notes(visit):
     def race(agent, **options):
         return compare("ThumbnailBandit-v0", [agent], env_kwargs=OPTIONS, **options)

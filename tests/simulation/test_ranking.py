@@ -36,6 +36,7 @@ class SoldOut(Fatigue):
         return state + click * backend.one_hot(arm, 2), click, 0.0 * arm
 
 
+@pytest.mark.thorough
 def test_the_verdict_follows_the_clicks_when_pulls_wear_an_arm_out(tmp_path):
     compare(Fatigue, [Random(), Gittins()], horizon=3000, runs=50).save(tmp_path / "race")
     results = load(tmp_path / "race")

@@ -157,6 +157,7 @@ def test_of_many_arms_the_best_and_the_chosen_are_shown_and_the_pulls_add_up():
         assert sum(int(row.earned_text) for row in scene.rows) == frame.totals.sum()
 
 
+@pytest.mark.thorough
 def test_nine_agents_with_long_names_are_told_apart_and_nothing_is_overprinted():
     start = "WHAT NOBODY EVER TOLD YOU ABOUT BUYING YOUR VERY FIRST HOUSE IN "
     options = {"click_rates": [0.1, 0.2], "labels": [start + "ROME", start + "OSLO"], "horizon": 50}

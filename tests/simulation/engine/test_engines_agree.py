@@ -49,14 +49,29 @@ def run_both(env, agent, **options):
     return tuned
 
 
-@pytest.mark.sample(3)
-@pytest.mark.parametrize(("name", "env_id"), list(itertools.product(AGENTS, PROBLEMS)))
-def test_every_agent_on_every_problem(name, env_id):
-    if env_id.startswith(("Gaussian", "Linear", "Revenue")) and needs_unit_rewards(make(name)):
+AMOUNTS = ["GaussianBandit-v0", "LinearBandit-v0", "RevenueBandit-v0"]
+CLICKS = [env_id for env_id in PROBLEMS if env_id not in AMOUNTS]
+#: Each agent and each problem is in one of these pairs.
+COVER = [
+    *zip(AGENTS, itertools.cycle(CLICKS)),
+    *zip(["ucb1", "lin-ucb", "revenue-gittins", "thompson"], itertools.cycle(AMOUNTS)),
+]
+
+
+@pytest.mark.sample(2)
+@pytest.mark.parametrize(("name", "env_id"), COVER)
+def test_each_agent_and_each_problem(name, env_id):
+    if env_id in AMOUNTS and needs_unit_rewards(make(name)):
         with pytest.raises(AgentError, match="assumes rewards from 0 to 1"):
             compare(env_id, [make(name)], engine="plain")
     else:
         run_both(env_id, make(name), horizon=STEPS)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(("name", "env_id"), list(itertools.product(AGENTS, PROBLEMS)))
+def test_every_agent_on_every_problem(name, env_id):
+    test_each_agent_and_each_problem(name, env_id)
 
 
 @pytest.mark.parametrize(
@@ -198,6 +213,7 @@ def test_a_users_floats_and_arrays_change_without_compiling(compilations, sees_a
 
 
 @pytest.mark.parametrize("engine", ["tuned", "plain"])
+@pytest.mark.sample(1)
 def test_a_subclass_of_a_built_in_agent_may_read_a_changed_global(engine):
     chosen = [0]
 
@@ -232,6 +248,7 @@ def test_the_plain_engine_takes_over_on_an_untested_jax(notes, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "broken"), [("Program", None), ("one_thread_options", lambda: {"xla_no_such": 1})]
 )
+@pytest.mark.sample(1)
 def test_the_plain_engine_takes_over_where_the_tuned_one_fails(name, broken, notes, monkeypatch):
     expected = compare(CERTAIN, {"mine": EpsilonGreedy()}, runs=40).summary()
     monkeypatch.setattr(reuse, "_programs", collections.OrderedDict())

@@ -84,6 +84,7 @@ def race(agent):
 
 
 @pytest.mark.parametrize("start", MADE_ANEW)
+@pytest.mark.sample(1)
 def test_shared_data_that_each_run_makes_anew_passes_everywhere(start, three_ways):
     graded, new_class = three_ways(start)
     on_self, sound_class = three_ways("self.counts = np.ones((2, 4))")
@@ -94,6 +95,7 @@ def test_shared_data_that_each_run_makes_anew_passes_everywhere(start, three_way
 
 @pytest.mark.filterwarnings("ignore:.*ignores `rng`")
 @pytest.mark.parametrize("start", LEFT_OVER)
+@pytest.mark.sample(2)
 def test_data_that_one_run_leaves_to_the_next_fails_everywhere(start, three_ways):
     graded, new_class = three_ways(start)
     assert (graded.passed, "to the next" in graded.feedback) == (False, True)
@@ -122,6 +124,7 @@ def test_what_a_factory_hands_to_every_run_is_shared_too():
 
 @pytest.mark.filterwarnings("ignore:.*ignores `rng`")
 @pytest.mark.parametrize("generator", ["RNG", "np.random", "np.random.default_rng()"])
+@pytest.mark.sample(2)
 def test_another_generator_and_a_log_are_no_fault(generator, three_ways, capsys):
     start = f"self.counts, self.rng = np.ones((2, 4)), {generator}; self.rng.random(); print('new')"
     namespace = define(start)
