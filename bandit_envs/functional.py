@@ -15,7 +15,7 @@ from gymnax.environments import environment, spaces
 
 from bandit_envs.backends.on_jax import JaxBackend, first_state, in_32_bits, like
 from bandit_envs.problems import PROBLEMS, Problem, make_problem, name_of
-from bandit_envs.problems.base import is_built_in, without
+from bandit_envs.problems.base import is_built_in, mask_of, without
 from bandit_envs.problems.options import horizon_within
 
 
@@ -31,7 +31,7 @@ class BanditEnvironment(environment.Environment):
     An episode is one experiment, and ends by truncation at ``params.max_steps_in_episode``. The
     params hold the problem's numeric options under their own names, such as ``click_rates``.
     ``info`` holds the step's ``regret`` and whether the arm was ``optimal``. Compiled code cannot
-    raise an error, so an action that is not an arm pays NaN.
+    raise an error, so an action that is not an arm pays NaN, as does a step with no available arm.
 
     Args:
         problem: the problem's id, ``"file.py:Name"``, or a `Problem` class or object.
@@ -119,6 +119,8 @@ class BanditEnvironment(environment.Environment):
 
         info |= {"terminated": terminated, "truncated": truncated, "final_observation": obs}
         obs, state = jax.lax.cond(unvmap_any(ended), reset_if_ended, lambda: same)
+        if self.problem.has_mask:
+            info["action_mask"] = self.action_mask(state, params).astype(jnp.int8)
         return obs, state, reward, terminated, truncated, info
 
     def reset_env(self, key: jax.Array, params: Any) -> tuple[jax.Array, BanditState]:
@@ -134,8 +136,11 @@ class BanditEnvironment(environment.Environment):
         arm = jnp.clip(action.astype(jnp.int32), 0, self.num_actions - 1)
         problem = self._problem(params, state.derived)
         hidden, reward, regret = problem.step(JaxBackend(key), state.hidden, state.time, arm)
+        is_valid = action == arm
+        if problem.has_mask:
+            is_valid &= self.action_mask(state, params).any()
         reward, regret = (
-            jnp.where(action == arm, jnp.asarray(value, jnp.float32), jnp.nan)
+            jnp.where(is_valid, jnp.asarray(value, jnp.float32), jnp.nan)
             for value in (reward, regret)
         )
         state = BanditState(state.time + 1, like(state.hidden, hidden), state.derived)
@@ -146,6 +151,18 @@ class BanditEnvironment(environment.Environment):
         params = self.default_params if params is None else params
         problem = self._problem(params, state.derived)
         return jnp.asarray(problem.observation(state.hidden), jnp.float32)
+
+    def action_mask(self, state: Any, params: Any = None) -> jax.Array:
+        """Return a boolean for each arm: whether it is available. Any other arm pays 0.
+
+        Args:
+            state: the env's state, or that of a wrapper around it.
+            params: the env's params. The default is ``default_params``.
+        """
+        parts = jax.tree.leaves(state, is_leaf=lambda part: isinstance(part, BanditState))
+        own = next(part for part in parts if isinstance(part, BanditState))
+        problem = self._problem(self.default_params if params is None else params, own.derived)
+        return mask_of(problem, jnp, own.hidden, own.time)
 
     def is_terminated(self, state: BanditState, params: Any) -> jax.Array:
         return jnp.array(False)

@@ -20,7 +20,8 @@ from bandit_envs.backends.on_numpy import (
     for_many_runs,
     means_of,
 )
-from bandit_envs.problems import Problem, make_problem
+from bandit_envs.problems import Problem, make_problem, name_of
+from bandit_envs.problems.base import mask_of
 from bandit_envs.problems.options import whole_number
 from bandit_envs.text import unknown
 
@@ -34,7 +35,8 @@ class BanditEnv(gym.Env[np.ndarray, int]):
 
     An episode is one experiment, and ends by truncation at the horizon. An action is the index of
     an arm. ``info`` holds the step's ``regret`` and whether the arm was ``optimal``. These are for
-    judging an agent, which must never read them.
+    judging an agent, which must never read them. If only some arms are available at a step,
+    ``info`` also has their ``action_mask``, and any other arm pays 0.
 
     Args:
         problem: the problem's id, ``"file.py:Name"``, or a `Problem` class or object.
@@ -72,7 +74,7 @@ class BanditEnv(gym.Env[np.ndarray, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """Start a new episode, and return the first observation and an empty ``info``.
+        """Start a new episode, and return the first observation and ``info``.
 
         Args:
             seed: the seed of the env's random generator. None keeps the current generator.
@@ -82,7 +84,8 @@ class BanditEnv(gym.Env[np.ndarray, int]):
         self._backend = OneRun(self.np_random)
         self._state, self._time = first_state(self.problem, self._backend), 0
         self._clear_tally()
-        return np.array(self.problem.observation(self._state), _FLOAT32), {}
+        info = self._next_mask() if self.has_mask else {}
+        return np.array(self.problem.observation(self._state), _FLOAT32), info
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         """Pull an arm.
@@ -103,14 +106,33 @@ class BanditEnv(gym.Env[np.ndarray, int]):
             raise ValueError(_bad_action(action, problem))
         if time >= problem.horizon:
             raise ResetNeeded("The episode is over or has not begun: call reset() before step().")
+        if problem.has_mask and 1 not in self._mask.tobytes():  # faster than .any()
+            raise _none_available(problem, time)
         self._state, reward, regret = problem.step(self._backend, self._state, time, arm)
         reward, regret, self._time = float(reward), float(regret), time + 1
         if self.render_mode:
             self._pulls[arm] += 1
             self._totals[arm] += reward
         obs = np.array(problem.observation(self._state), _FLOAT32)
-        info = {"regret": regret, "optimal": regret <= 0}
+        info: dict[str, Any] = {"regret": regret, "optimal": regret <= 0}
+        if problem.has_mask:
+            info |= self._next_mask()
         return obs, reward, False, self._time == problem.horizon, info
+
+    @property
+    def has_mask(self) -> bool:
+        """Whether only some of the arms are available at a step."""
+        return self.problem.has_mask
+
+    def action_masks(self) -> np.ndarray:
+        """A boolean for each arm: whether it is available. sb3-contrib's MaskablePPO calls this."""
+        if self._time >= self.horizon:  # no step is left, and a loop may yet ask for one more arm
+            return np.ones(self._num_arms, bool)
+        return mask_of(self.problem, np, self._state, self._time).copy()
+
+    def _next_mask(self) -> dict[str, Any]:
+        self._mask = self.action_masks()
+        return {"action_mask": self._mask.astype(np.int8)}
 
     def true_means(self) -> np.ndarray:
         """Each arm's expected reward at the coming step, or else the last. It is not for agents."""
@@ -180,7 +202,7 @@ class BanditVectorEnv(VectorEnv):
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """Start a new episode in every run, and return the observations and an empty ``info``.
+        """Start a new episode in every run, and return the observations and ``info``.
 
         Args:
             seed: one integer seeds a generator that all runs share. A list with a seed for each run
@@ -201,7 +223,7 @@ class BanditVectorEnv(VectorEnv):
         self._state, self._time = first_state(self._dynamics, self._backend), 0
         if self.render_mode:
             self._pulls, self._totals = np.zeros((2, self.num_envs, self.problem.num_arms))
-        return self._observations(), {}
+        return self._observations(), self._next_masks()
 
     def step(
         self, actions: np.ndarray
@@ -221,7 +243,10 @@ class BanditVectorEnv(VectorEnv):
         if self._time == self.horizon:
             if self.autoreset_mode is AutoresetMode.DISABLED:
                 raise ResetNeeded("The episode is over: call reset() before step().")
-            return self.reset()[0], np.zeros(self.num_envs), terminated, terminated.copy(), {}
+            obs, info = self.reset()
+            return obs, np.zeros(self.num_envs), terminated, terminated.copy(), info
+        if self.problem.has_mask and not self._masks.any(axis=1).all():
+            raise _none_available(self.problem, self._time)
         self._state, rewards, regret = self._dynamics.step(
             self._backend, self._state, self._time, arms
         )
@@ -230,12 +255,13 @@ class BanditVectorEnv(VectorEnv):
             self._pulls[self._backend.runs, arms] += 1
             self._totals[self._backend.runs, arms] += rewards
         obs, over = self._observations(), self._time == self.horizon
-        info = self._info(regret)
+        info = self._info(regret) | self._next_masks()
         if over and self.autoreset_mode is AutoresetMode.SAME_STEP:
             final_obs = np.fromiter(obs, object, self.num_envs)
             info |= {"final_obs": final_obs, "final_info": self._info(regret)}
             info |= {"_final_obs": self._all.copy(), "_final_info": self._all.copy()}
-            obs, _ = self.reset()
+            obs, masks = self.reset()
+            info |= masks
         return (
             obs,
             rewards.astype(_FLOAT64),
@@ -243,6 +269,24 @@ class BanditVectorEnv(VectorEnv):
             (self._all if over else terminated).copy(),
             info,
         )
+
+    @property
+    def has_mask(self) -> bool:
+        """Whether only some of the arms are available at a step."""
+        return self.problem.has_mask
+
+    def action_masks(self) -> np.ndarray:
+        """For each run, a boolean for each arm: whether it is available."""
+        masks = np.ones((self.num_envs, self._num_arms), bool)
+        if self.has_mask and self._backend and self._time < self.horizon:
+            masks[...] = mask_of(self._dynamics, np, self._state, self._time)
+        return masks
+
+    def _next_masks(self) -> dict[str, Any]:
+        if not self.problem.has_mask:
+            return {}
+        self._masks = self.action_masks()
+        return {"action_mask": self._masks.astype(np.int8), "_action_mask": self._all.copy()}
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -285,6 +329,13 @@ def _problem(problem: str | Problem, render_mode: str | None, options: dict[str,
 def _spaces(problem: Problem) -> tuple[gym.Space[Any], gym.Space[Any]]:
     observations = gym.spaces.Box(*problem.obs_range, problem.obs_shape, np.float32)
     return observations, gym.spaces.Discrete(problem.num_arms)
+
+
+def _none_available(problem: Problem, time: int) -> ValueError:
+    return ValueError(
+        f"No arm of {name_of(problem)} is available after {time:,} steps. Keep one that always is, "
+        "such as an ad of your own with no end, audience or budget."
+    )
 
 
 def _bad_action(action: object, problem: Problem) -> str:

@@ -1,6 +1,7 @@
 import gc
 import itertools
 import os
+import random
 import subprocess
 import sys
 import textwrap
@@ -104,14 +105,20 @@ def close_figures():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Of a test marked ``sample(n)``, all but n evenly spaced cases are thorough ones."""
-    for _, cases in itertools.groupby(items, lambda item: item.nodeid.partition("[")[0]):
+    """Of a test marked ``sample(n, thorough=m)``, n cases are usual and m are thorough ones.
+
+    The rest are exhaustive. The name of the test picks the m, so that together they cover more.
+    """
+    for name, cases in itertools.groupby(items, lambda item: item.nodeid.partition("[")[0]):
         cases = list(cases)
         if marker := cases[0].get_closest_marker("sample"):
             (count,) = marker.args
             usual = {(2 * part + 1) * len(cases) // (2 * count) for part in range(count)}
-            for case in (case for place, case in enumerate(cases) if place not in usual):
-                case.add_marker(pytest.mark.thorough)
+            others = [case for place, case in enumerate(cases) if place not in usual]
+            random.Random(name).shuffle(others)
+            for place, case in enumerate(others):
+                is_thorough = place < marker.kwargs.get("thorough", len(others))
+                case.add_marker("thorough" if is_thorough else "exhaustive")
 
 
 @pytest.fixture(autouse=True)

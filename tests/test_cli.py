@@ -86,7 +86,7 @@ def test_a_repeat_run_skips_compilation_and_a_damaged_cache_is_replaced(python, 
         return table, int(compilations)
 
     table, compilations = run()
-    assert (table[-1], compilations) == ("False", 5)  # two an agent, and a trial of the options
+    assert (table[-1], compilations) == ("False", 6)  # two an agent, and two trials of options
     cut_short, changed = tmp_path.rglob("*.program")
     cut_short.write_bytes(cut_short.read_bytes()[:1000])
     changed.write_bytes(changed.read_bytes()[:-200] + bytes(100) + changed.read_bytes()[-100:])

@@ -57,7 +57,7 @@ def test_snippets_run_in_a_fresh_interpreter(page, python, tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("handout", HANDOUTS, ids=lambda page: page.parent.name)
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 def test_the_handouts_commands_run_on_the_solution(handout, command, tmp_path):
     *others, grade = commands_in(handout.read_text(encoding="utf-8"))
     assert grade == ["grade", "assignment.toml", "starter.py"]  # which tests/grading runs
@@ -94,7 +94,7 @@ def test_docstrings(module):
     [("thumbnails.py", 1), ("ads.py", 1), ("sutton_barto.py 16", 6), ("your_data.py", 1)]
     + [(f"course/{script.name}", 1) for script in sorted(ROOT.glob("examples/course/*.py"))],
 )
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=5)
 def test_examples_draw_their_pictures(line, pictures, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", line.split())

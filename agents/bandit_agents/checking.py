@@ -10,13 +10,18 @@ import numpy as np
 
 from bandit_agents.algorithms.uniform import Random
 from bandit_agents.checks.watching import USES_OTHER_RANDOMNESS, Watch
-from bandit_agents.errors import AgentError
+from bandit_agents.errors import AgentError, TakesNoMask
 from bandit_agents.forms import is_jax_agent
 from bandit_agents.naming import label
 from bandit_agents.protocol import Agent, Spec
 from bandit_agents.running import spaces
-from bandit_agents.running.check_envs import EasyProblem, ShuffledArms, maker_of
-from bandit_agents.running.gym_envs import EnvGroup, FreshEnv
+from bandit_agents.running.check_envs import (
+    EasyProblem,
+    EasyProblemWithMask,
+    ShuffledArms,
+    maker_of,
+)
+from bandit_agents.running.gym_envs import EnvGroup, FreshEnv, has_mask
 from bandit_agents.running.jax_player import AgentOfManyRuns, JaxPlayer
 from bandit_agents.running.loop import Game, Steps
 from bandit_agents.running.players import as_agent
@@ -43,7 +48,8 @@ def check_agent(
     """Check that an agent follows the protocol, and that it learns.
 
     The agent plays 12 runs of 1,000 steps on four arms, of which one pays far more often than the
-    others. If all is well, nothing is returned or printed.
+    others. If it takes a mask, it must also keep to one. If all is well, nothing is returned or
+    printed.
 
     Args:
         agent: anything that ``compare`` takes: a JAX agent, or a class or factory of Python agents.
@@ -70,6 +76,8 @@ def check_agent(
     steps = play(agent, name, lambda: ShuffledArms(make()), spec)
     if env is None:
         _require_the_good_arm(name, steps)
+        with contextlib.suppress(TakesNoMask):
+            play(agent, name, EasyProblemWithMask, _spec_of(EasyProblemWithMask()))
     else:
         at_random = _jax_runs(Random(), "Random", lambda: ShuffledArms(make()), spec)
         _require_better_than(at_random, name, steps)
@@ -82,6 +90,7 @@ def _spec_of(env: gym.Env[Any, Any]) -> Spec:
         horizon=min(episode, _MOST_STEPS) if episode > 1 else _USUAL_STEPS,
         obs_shape=spaces.array_shape(env.observation_space),
         reward_range=spaces.stated_reward_range(env),
+        has_mask=has_mask(env),
     )
 
 

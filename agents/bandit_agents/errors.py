@@ -16,6 +16,8 @@ from bandit_agents.naming import class_name
 
 #: The most pulls of a `Stepper`. Agents count them in int32, which holds a few more.
 MAX_PULLS = 2 * 10**9
+#: Compiled code cannot raise an error. It returns one of these in place of the arm.
+NOT_AVAILABLE, NONE_AVAILABLE = -(2**31), -(2**31) + 1
 _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 #: Compiled code, such as NumPy's random generators, has relative paths.
 _LIBRARY_FILE = re.compile(r"\.(pyx|pxd|pxi)$|^<frozen |[/\\](site|dist)-packages[/\\]")
@@ -50,6 +52,24 @@ class AgentError(ValueError):
     The message says what went wrong and, where that is known, how to fix it. If the agent's own
     code raised an exception, that exception is the ``__cause__``.
     """
+
+
+class TakesNoMask(AgentError):
+    """Raised when an agent cannot play because only some of the arms are available."""
+
+
+def takes_no_mask(name: str, line: str) -> TakesNoMask:
+    return TakesNoMask(
+        f"{name} takes no mask, but here only some of the arms are available at a step. Write "
+        f"`{line}`, and choose among the arms where `available` is true."
+    )
+
+
+def none_available() -> ValueError:
+    return ValueError(
+        "No arm is available at this step, so there is nothing to choose. Keep one arm that is "
+        "always available, such as an ad of your own with no end, audience or budget."
+    )
 
 
 @contextlib.contextmanager
@@ -104,7 +124,14 @@ def not_an_arm(name: str, returned: str, method: str) -> AgentError:
     )
 
 
-def out_of_range(name: str, arm: int, num_arms: int, method: str = "act") -> AgentError:
+def out_of_range(name: str, arm: int, num_arms: int, method: str = "act") -> ValueError:
+    if arm == NONE_AVAILABLE:
+        return none_available()
+    if arm == NOT_AVAILABLE:
+        return AgentError(
+            f"{name}: act ignores the mask, and returned an arm that is not available. Choose "
+            "among the others, as with the argmax of where(available, scores, -inf)."
+        )
     return AgentError(
         f"{name}: {method} returned arm {arm}, which is out of range: the {num_arms} arms are "
         f"numbered 0 to {num_arms - 1}. Take their number from num_arms, and count from 0."

@@ -4,7 +4,8 @@ Each does what its name says, for one run. Under ``compare`` it is faster than t
 or ``jax.random`` call that it stands for.
 
 In all of them, ``key`` is a ``jax.random`` key, ``arm`` is an arm's number from 0, and ``num_arms``
-is the number of arms. ``values`` and ``weights`` are arrays with an entry for each arm.
+is the number of arms. ``values`` and ``weights`` are arrays with an entry for each arm. With a
+mask ``available``, only the arms that it has as true are chosen, or get a share.
 """
 
 from bandit_agents._fast.beta import sample_beta
@@ -16,6 +17,7 @@ from bandit_agents._fast.choices import (
     flip_coin,
     random_arm,
     softmax,
+    spread_evenly,
 )
 from bandit_agents._fast.divergence import largest_rate_within
 from bandit_agents._fast.entries import add_at, changed_at, one_hot, set_at, value_at
@@ -42,6 +44,7 @@ __all__ = [
     "sample_normal",
     "set_at",
     "softmax",
+    "spread_evenly",
     "total",
     "value_at",
 ]

@@ -9,6 +9,8 @@ Key: TypeAlias = jax.Array
 Observation: TypeAlias = jax.Array
 Arm: TypeAlias = jax.Array
 Reward: TypeAlias = jax.Array
+#: True for each arm that is available at this step. None stands for all of them.
+Mask: TypeAlias = jax.Array | None
 #: What an agent thinks of each arm, for `watch` to draw. `Agent` lists the keys.
 Belief: TypeAlias = dict[str, Any]
 
@@ -30,6 +32,7 @@ class Spec:
         reward_range: the lowest and the highest reward, or None where the environment does not
             state them.
         may_run_on: whether the run may go on past the horizon, as that of a `Stepper` may.
+        has_mask: whether only some of the arms are available at a step.
     """
 
     num_arms: int
@@ -37,6 +40,7 @@ class Spec:
     obs_shape: tuple[int, ...] = (1,)
     reward_range: tuple[float, float] | None = (0.0, 1.0)
     may_run_on: bool = False
+    has_mask: bool = False
 
     @property
     def has_unit_range(self) -> bool:
@@ -55,6 +59,9 @@ class Agent(Protocol):
 
     An agent may also have any of these:
 
+    - ``available=None``, as one more parameter of ``act``, lets it play where only some arms are
+      available at a step. It gets a boolean for each arm. So do ``probabilities`` and ``update``,
+      if they have that parameter.
     - ``probabilities(state, obs)`` gives the probability with which ``act`` chooses each arm.
     - ``belief(state, obs)`` gives a dict for `watch` to draw, whose values have an entry for each
       arm. Its keys are any of "estimate", "bound" (an upper confidence bound), "index",

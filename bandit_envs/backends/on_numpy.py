@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.problems.base import Array, Problem, State, keeps_its_state, read_only
+from bandit_envs.problems.base import Array, Problem, State, keeps_its_state, mask_of, read_only
 
 
 class _NumPyBackend:
@@ -173,6 +173,9 @@ class RunByRun:
         observations = [self._problem.observation(state) for state in states]
         return np.reshape(observations, (-1, *self._problem.obs_shape))
 
+    def available(self, states: list[State], time: int) -> Array:
+        return np.array([mask_of(self._problem, np, state, time) for state in states])
+
     def step(
         self, backend: ManyRuns, states: list[State], time: int, arms: Array
     ) -> tuple[Any, ...]:
@@ -195,8 +198,9 @@ def for_many_runs(problem: Problem) -> Problem | RunByRun:
         for time in range(min(4, problem.horizon)):
             arms = (np.arange(runs) + time) % problem.num_arms
             obs = np.broadcast_to(dynamics.observation(state), (runs, *problem.obs_shape))
+            masks = np.broadcast_to(mask_of(dynamics, np, state, time), (runs, problem.num_arms))
             state, rewards, regret = dynamics.step(backend, state, time, arms)
-            seen.append(np.column_stack([obs.reshape(runs, -1), rewards, regret]))
+            seen.append(np.column_stack([obs.reshape(runs, -1), masks, rewards, regret]))
         return seen
 
     expected = trial(RunByRun(problem))

@@ -20,6 +20,15 @@ def compare(
     runs: Annotated[int, Option(help="Independent runs of each agent.")] = 1000,
     horizon: experiment.Horizon = None,
     batch: experiment.Batch = 1,
+    delay: Annotated[
+        int | None, Option(help="Clicks come this many steps late on average, and misses never.")
+    ] = None,
+    wait: Annotated[
+        int | None,
+        Option(
+            help="With --delay, the steps until a pull counts as a miss. By default, the delay."
+        ),
+    ] = None,
     goal: Annotated[
         str, Option(help="reward, or best_arm: rank by the arm that is recommended at the end.")
     ] = "reward",
@@ -69,6 +78,8 @@ def compare(
             runs=runs,
             seed=seed,
             batch=batch,
+            delay=delay,
+            wait=wait,
             goal=goal.replace("-", "_"),
             engine=engine,
             workers=workers,

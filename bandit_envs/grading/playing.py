@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bandit_agents.masks import joined
 from bandit_agents.protocol import describes_arms
 from bandit_agents.running.loop import Game, Player, Steps
 from bandit_agents.running.players import Players
@@ -18,7 +19,10 @@ from bandit_envs.simulation.engine.tally import AgentResults, Tally
 
 @dataclass(frozen=True)
 class Histories:
-    """What was seen, chosen and paid. The first two axes of each are the steps and the runs."""
+    """What was seen, chosen and paid. The first two axes of each are the steps and the runs.
+
+    If the problem has a mask, each observation is joined with it.
+    """
 
     observations: np.ndarray
     arms: np.ndarray
@@ -100,15 +104,17 @@ class _TaskEnv:
         self.observations: list[np.ndarray] = []
 
     def reset(self, seed: int) -> np.ndarray:
-        return self._kept(self._env.reset(seed=seed)[0])
+        return self._kept(*self._env.reset(seed=seed))
 
     def step(self, arms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         obs, rewards, _, _, info = self._env.step(self._order[self._runs, arms])
-        return self._kept(obs), rewards, info["regret"]
+        return self._kept(obs, info), rewards, info["regret"]
 
-    def _kept(self, obs: np.ndarray) -> np.ndarray:
+    def _kept(self, obs: np.ndarray, info: dict[str, Any]) -> np.ndarray:
         if self._has_rows:  # each arm's features go with it
             obs = obs[self._runs[:, None], self._order]
+        if "action_mask" in info:
+            obs = joined(obs, info["action_mask"][self._runs[:, None], self._order])
         if self._keeps:
             self.observations.append(obs.copy())
         return obs

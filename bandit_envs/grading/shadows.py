@@ -38,9 +38,16 @@ class Shadows:
         for shadow, first in enumerate(self._first):
             arms = (histories.arms - first) % self._arms
             rewards = self._favouring(arms == 0, histories.rewards) if shadow else histories.rewards
-            seen = Histories(histories.observations, arms, rewards)
+            seen = Histories(self._seen_from(first, histories.observations), arms, rewards)
             each.append(np.roll(self._follow(seen, seeds[shadow]), first, axis=-1))
         return np.array(each, np.float32).transpose(3, 0, 1, 2, 4)
+
+    def _seen_from(self, first: int, observations: np.ndarray) -> np.ndarray:
+        """A mask, which is at the end of an observation, is renumbered with the arms."""
+        if not self._task.problem.has_mask:
+            return observations
+        obs, masks = np.split(observations, [-self._arms], axis=-1)
+        return np.concatenate([obs, np.roll(masks, -first, axis=-1)], axis=-1)
 
     def _favouring(self, is_favoured: np.ndarray, rewards: np.ndarray) -> np.ndarray:
         slack = self._task.rules.slack

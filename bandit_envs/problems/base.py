@@ -112,6 +112,8 @@ class Problem:
 
     #: Whether the rewards are one fixed sequence, and regret is against its best single arm.
     adversarial: ClassVar[bool] = False
+    #: Whether the class defines ``available``. It is set for you.
+    has_mask: ClassVar[bool] = False
     #: The fields that only name things for a reader, and have no effect on a run.
     for_display: ClassVar[tuple[str, ...]] = ()
 
@@ -119,7 +121,8 @@ class Problem:
         super().__init_subclass__(**arguments)
         # A subclass that changes how the arms pay must not inherit its parent's fixed means.
         deciding = {"start", "means", "advance", "step", "fixed_means"}
-        if "fixed_means" not in next(
+        cls.has_mask = cls.available is not Problem.available
+        if cls.has_mask or "fixed_means" not in next(
             vars(base) for base in cls.__mro__ if deciding & vars(base).keys()
         ):
             cls.fixed_means = Problem.fixed_means  # type: ignore[method-assign]
@@ -150,6 +153,17 @@ class Problem:
             obs: what the agent saw at one step.
         """
         return ""
+
+    def available(self, state: State, time: Array) -> Array | None:
+        """Return a true or a false for each arm, if only some may be pulled at this step.
+
+        Regret is then against the best available arm, and any other arm pays 0.
+
+        Args:
+            state: the problem's current state.
+            time: the number of pulls made so far.
+        """
+        return None
 
     def means(self, backend: Backend, state: State, time: Array) -> Array:
         """Return each arm's expected reward at this step. Every problem must define this.
@@ -208,6 +222,11 @@ class Problem:
                 best, mean = _as_chance(best), _as_chance(mean)
         else:
             reward = self.reward(backend, state, time, arm)
+        if self.has_mask:
+            available = mask_of(self, backend.xp, state, time)
+            best = backend.largest(backend.xp.where(available, means, -np.inf))
+            best = backend.xp.minimum(best, 1) if draws_clicks(self) else best
+            reward, mean = (value * backend.pick(available, arm) for value in (reward, mean))
         return self.advance(backend, state, time, arm), reward, best - mean
 
     @property
@@ -303,6 +322,12 @@ def is_built_in(value: object) -> bool:
     A user's code may read a global that has changed since, so it has to be traced again.
     """
     return type(value).__module__.startswith("bandit_envs.")
+
+
+def mask_of(problem: Problem, xp: Any, state: State, time: Array) -> Array:
+    """The available arms as an array of booleans, in NumPy or ``jax.numpy``."""
+    available = problem.available(state, time)
+    return xp.ones(problem.num_arms, bool) if available is None else xp.asarray(available, bool)
 
 
 def draws_clicks(problem: Problem) -> bool:

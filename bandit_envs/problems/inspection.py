@@ -13,6 +13,7 @@ from bandit_envs.problems.base import (
     draws_clicks,
     is_built_in,
     keeps_its_state,
+    mask_of,
     name_of,
     read_only,
 )
@@ -66,6 +67,11 @@ def looked_over(problem: Problem, may_relabel: bool) -> Problem:
         raise ValueError(
             f"{name} has {problem.num_arms} labels, but its means have shape {means.shape}."
         )
+    if (shape := mask_of(problem, np, state, 0).shape) != means.shape:
+        raise ValueError(
+            f"{name}.available must return a true or a false for each of the {len(means)} arms, "
+            f"but its result has shape {shape}."
+        )
     if draws_clicks(problem):
         _require_click_rates(problem, state)
     else:
@@ -96,7 +102,12 @@ def _require_click_rates(problem: Problem, state: State) -> None:
 def _require_rewards_that_follow_the_means(problem: Problem, state: State) -> None:
     """Refuse a new method that an inherited one never calls, as with the means of a replay."""
     cls = type(problem)
-    for new, inherited in [("means", "reward"), ("means", "step"), ("reward", "step")]:
+    for new, inherited in [
+        ("means", "reward"),
+        ("means", "step"),
+        ("reward", "step"),
+        ("available", "step"),
+    ]:
         parent = next(base for base in cls.__mro__ if inherited in vars(base))
         if parent is Problem or not issubclass(parent, Problem) or cls.step is not parent.step:
             continue

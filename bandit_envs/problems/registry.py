@@ -7,11 +7,13 @@ from bandit_envs.problems.ads import Ads
 from bandit_envs.problems.adversarial import Adversarial
 from bandit_envs.problems.base import Problem
 from bandit_envs.problems.bernoulli import Bernoulli
+from bandit_envs.problems.campaign import Campaign
 from bandit_envs.problems.classification import Classification
 from bandit_envs.problems.contextual_thumbnail import ContextualThumbnail
 from bandit_envs.problems.gaussian import Gaussian
 from bandit_envs.problems.linear import Linear
 from bandit_envs.problems.log_replay import LogReplay
+from bandit_envs.problems.page import Page
 from bandit_envs.problems.piecewise import Piecewise
 from bandit_envs.problems.revenue import Revenue
 from bandit_envs.problems.thumbnail import Thumbnail
@@ -34,6 +36,8 @@ PROBLEMS: dict[str, type[Problem] | Problem] = {
     "TrafficBandit-v0": Traffic,
     "RevenueBandit-v0": Revenue,
     "AdversarialBandit-v0": Adversarial,
+    "CampaignBandit-v0": Campaign,
+    "PageBandit-v0": Page,
 }
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from bandit_agents.forms import is_jax_agent
 from bandit_agents.running.batched import LARGEST_BATCH, in_batches
+from bandit_agents.running.delayed import Delayed
 from bandit_envs.problems.options import whole_number
 from bandit_envs.simulation import fingerprints
 from bandit_envs.simulation.engine import drawn_ahead, jax_on_host
@@ -28,6 +29,7 @@ from bandit_envs.text import unknown
 
 _GOALS = ("reward", "best_arm")
 _MOST_WORKERS = 256
+_LONGEST_DELAY = 10**6
 _SMALL_RESULTS = 2**26  # bytes; below this there is no need to ask how much memory is free
 
 
@@ -40,6 +42,8 @@ def compare(
     env_kwargs: Mapping[str, Any] | None = None,
     horizon: int | None = None,
     batch: int = 1,
+    delay: int | None = None,
+    wait: int | None = None,
     goal: str = "reward",
     checkpoints: int | Iterable[int] = 100,
     progress: bool = True,
@@ -61,6 +65,10 @@ def compare(
         env_kwargs: the environment's options.
         horizon: the steps in a run. By default, the length of the environment's episode.
         batch: every agent gets its rewards in batches of this many steps, as click reports come.
+        delay: each click arrives after a geometric delay of this many steps on average, and misses
+            are never reported.
+        wait: with a delay, the steps after which a pull with no click counts as a miss. The default
+            is ``delay``.
         goal: "reward" ranks agents by what they earn on the way. "best_arm" ranks them by the arm
             that they recommend at the end.
         checkpoints: how many evenly spaced steps the curves keep, or the steps themselves,
@@ -72,6 +80,7 @@ def compare(
     """
     runs, seed = whole_number("runs", runs), whole_number("seed", seed, 0, 2**64 - 1)
     batch = whole_number("batch", batch, most=LARGEST_BATCH)
+    delay, wait = _delay_and_wait(delay, wait, batch)
     workers = whole_number("workers", workers, most=_MOST_WORKERS)
     if engine not in ENGINES:
         raise ValueError(unknown("engine", engine, ENGINES))
@@ -89,7 +98,7 @@ def compare(
         tracker = stack.enter_context(Tracker(len(named) * runs * spec.horizon, progress))
         for name, agent in named.items():
             if is_jax_agent(agent):
-                agent = in_batches(agent, batch)
+                agent = Delayed(agent, delay, wait) if delay else in_batches(agent, batch)
             if is_jax_agent(agent) and environment.jax_env:
                 means = problem.fixed_means if problem else None
                 tallies[name] = Tally(name, steps, runs, spec.num_arms, means, asks_for_arm)
@@ -102,7 +111,7 @@ def compare(
                 else:
                     if problem and engine == "tuned" and drawn_ahead.is_possible(problem):
                         new_env = partial(drawn_ahead.DrawnAhead, problem)
-                    job = PythonJob(agent, new_env, spec.horizon, batch, seed, problem)
+                    job = PythonJob(agent, new_env, spec.horizon, batch, delay, wait, seed, problem)
                     turns = _python_runs(job, tally, report, workers)
                 on_host.append(stack.enter_context(contextlib.closing(turns)))
             # A problem draws its visitors with JAX for one form of agent, and NumPy for the other.
@@ -119,11 +128,22 @@ def compare(
     # This may play a trial, which comes last so that it cannot change the runs.
     fingerprint = fingerprints.or_failure(environment.find_fingerprint)
     description = dataclasses.replace(environment.description, fingerprint=fingerprint, goal=goal)
+    description = dataclasses.replace(description, delay=delay, wait=wait)
     description = description.with_run(batch, settings_lines(named, runs=runs, seed=seed))
     is_known = description.adversarial or (problem and problem.fixed_means is not None)
     if not is_known and any(map(_repeats_itself, results.values())):
         description = dataclasses.replace(description, same_visitors=True)
     return Results(results, description)
+
+
+def _delay_and_wait(delay: Any, wait: Any, batch: int) -> tuple[int, int]:
+    """Both are 0 if the rewards are not delayed."""
+    delay = whole_number("delay", delay or 0, 0, _LONGEST_DELAY)
+    if wait is not None and not delay:
+        raise ValueError("wait says how long to wait for a late click, so it needs a delay too.")
+    if delay and batch > 1:
+        raise ValueError("Give batch or delay, not both: each is a way for rewards to be late.")
+    return delay, delay if wait is None else whole_number("wait", wait, most=_LONGEST_DELAY)
 
 
 def _require_a_best_arm(environment: Environment) -> None:
@@ -134,6 +154,7 @@ def _require_a_best_arm(environment: Environment) -> None:
             "problem or a Problem, with no wrapper."
         )
     reasons = {
+        "which arms are available": problem.has_mask,
         "the observation": problem.contextual,
         "which arms were pulled": environment.description.pulls_matter,
         "the adversary": problem.adversarial,

@@ -20,6 +20,8 @@ class Description:
     bernoulli_rates: tuple[float, ...] | None = None  # if every pull is an independent click
     rewards_are_wrapped: bool = False  # if so, regret is that of the env inside the wrappers
     batch: int = 1  # the steps between the agents' reports of rewards
+    delay: int = 0  # the mean number of steps that a click takes to arrive, or 0
+    wait: int = 0  # with a delay, the steps after which a pull counts as a miss
     same_visitors: bool = False  # whether every run meets them in one order, so all are one sample
     pulls_matter: bool = False  # whether a pull changes later steps, as when an ad wears out
     adversarial: bool = False  # whether regret is against the best single arm of a fixed table
@@ -38,5 +40,7 @@ class Description:
             lines.append(f"goal: {self.goal}")
         if batch > 1:
             lines.append(f"batch: {batch}")
+        if self.delay:
+            lines += [f"delay: {self.delay}", f"wait: {self.wait}"]
         lines += settings
         return replace(self, batch=batch, settings=tuple(dict.fromkeys(lines)))

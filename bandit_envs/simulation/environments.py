@@ -12,7 +12,7 @@ import gymnasium as gym
 
 from bandit_agents.protocol import Spec
 from bandit_agents.running import spaces
-from bandit_agents.running.gym_envs import FreshEnv, copier_of
+from bandit_agents.running.gym_envs import FreshEnv, copier_of, has_mask
 from bandit_agents.running.step import JaxEnv
 from bandit_envs.gymnasium_env import BanditEnv
 from bandit_envs.look.settings import option_lines
@@ -211,7 +211,9 @@ def _from_gymnasium(
         **traits_of(problem),
     )
     obs_shape = spaces.array_shape(env.observation_space)
-    spec = Spec(num_arms, horizon, obs_shape, spaces.stated_reward_range(env))
+    with make() as trial:
+        reward_range = spaces.stated_reward_range(env)
+        spec = Spec(num_arms, horizon, obs_shape, reward_range, has_mask=has_mask(trial))
     fingerprint = functools.partial(fingerprints.of_gymnasium_env, make, spec)
     return Environment(description, spec, functools.partial(FreshEnv, make), fingerprint)
 

@@ -36,7 +36,7 @@ def default_agents(environment: Environment, goal: str = "reward") -> list[agent
         return [*with_features, agents.EpsilonGreedy(), thompson]
     if describes_arms(spec.obs_shape, spec.num_arms) and spec.obs_shape[1] <= _MOST_FEATURES:
         return [*with_features, agents.Gittins() if clicks else agents.UCB1(), thompson]
-    wears_out = problem and environment.description.pulls_matter
+    wears_out = problem and environment.description.pulls_matter and not spec.has_mask
     if wears_out or (problem and problem.changing):
         return [
             *([agents.AdaptiveGittins()] if clicks else []),

@@ -20,12 +20,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-FORMAT = Format("bandit-envs results", version=3, writer="results.save()")
+FORMAT = Format("bandit-envs results", version=4, writer="results.save()")
 #: The fields of a `Description` that have another name in the file.
 _IN_FILES = {"same_visitors": "one_order"}
 #: The arrays of an agent. The file has the second group only if the env reports regret, and the
 #: third only if the goal is the best arm. Version 1 had no such goal. Version 3 added the last
-#: group, for a shuffled click table, and the env's ``report``.
+#: group, for a shuffled click table, and the env's ``report``. Version 4 added its delay and wait.
 _ALWAYS = ("steps", "reward", "total_reward", "pulls")
 _WITH_REGRET = ("regret", "optimal", "optimal_pulls")
 _WITH_ANSWERS = ("recommended", "simple_regret")
@@ -73,7 +73,7 @@ class Results(Mapping[str, AgentResults]):
         """The agents of both. A name that both use for different runs gets a number."""
         if not isinstance(others, Results):
             return NotImplemented
-        for field in ("name", "horizon", "batch", "goal"):
+        for field in ("name", "horizon", "batch", "delay", "wait", "goal"):
             what = "environment" if field == "name" else field
             if (ours := getattr(self.env, field)) != (theirs := getattr(others.env, field)):
                 raise ValueError(
@@ -116,6 +116,8 @@ class Results(Mapping[str, AgentResults]):
         title = f"{self.env.name}{origin}: {runs} of {count(self.env.horizon, 'step')}"
         if self.env.batch > 1:
             title += f", in batches of {self.env.batch:,}"
+        if self.env.delay:
+            title += f", with clicks {count(self.env.delay, 'step')} late on average"
         if self.has_regret and self.env.rewards_are_wrapped:
             title += " (regret is that of the unwrapped env)"
         if self.env.pulls_matter:

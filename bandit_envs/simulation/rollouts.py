@@ -11,8 +11,14 @@ from bandit_agents._fast.hints import stop_recomputation
 from bandit_agents._fast.kernel import is_being_traced, jit_as_one_kernel
 from bandit_agents._fast.transforms import with_fast_hashes
 from bandit_agents.checks.tracing import Checked
-from bandit_agents.errors import needs_unit_rewards, wrong_rewards
-from bandit_agents.protocol import Agent
+from bandit_agents.errors import (
+    NONE_AVAILABLE,
+    NOT_AVAILABLE,
+    needs_unit_rewards,
+    out_of_range,
+    wrong_rewards,
+)
+from bandit_agents.protocol import Agent, Mask
 from bandit_agents.running.reuse import call_compiled, is_built_in, is_number, reused
 from bandit_agents.running.step import Keys, Outcome, Run, keys_at, start, step
 from bandit_envs.problems import base
@@ -74,13 +80,15 @@ def rollout(
 class _ComputedOnce(Checked):
     """An agent whose arm and reward XLA computes once, and not again wherever they are read."""
 
-    def act(self, key: Array, state: Any, obs: Array) -> Array:
-        return stop_recomputation(super().act(key, state, obs))
+    def act(self, key: Array, state: Any, obs: Array, available: Mask = None) -> Array:
+        return stop_recomputation(super().act(key, state, obs, available))
 
     def update(
-        self, state: Any, obs: Array, arm: Array, reward: Array, propensity: Any = None
+        self, state: Any, obs: Array, arm: Array, reward: Array, *more: Any, **named: Any
     ) -> Any:
-        return super().update(state, obs, arm, stop_recomputation(jnp.float32(reward)), propensity)
+        return super().update(
+            state, obs, arm, stop_recomputation(jnp.float32(reward)), *more, **named
+        )
 
 
 def _play(agent: Agent, env: Any, params: Any, key: Array, horizon: int | None) -> Trajectory:
@@ -88,7 +96,7 @@ def _play(agent: Agent, env: Any, params: Any, key: Array, horizon: int | None) 
     if horizon is None:
         horizon, key_data = _episode_length(env, params, key_data)
     env = GymnaxEnv(env, params, whole_number("horizon", horizon))
-    checked = _ComputedOnce(agent, type(agent).__name__)
+    checked = _ComputedOnce(agent, type(agent).__name__, env.spec.num_arms)
 
     def one_step(run: Run, time: Array) -> tuple[Run, Outcome]:
         return step(checked, env, keys_at(Keys(*key_data), time + 1), time, run)
@@ -99,6 +107,11 @@ def _play(agent: Agent, env: Any, params: Any, key: Array, horizon: int | None) 
     if env.spec.reward_range is None and needs_unit_rewards(agent):
         outside = ((rewards < 0) | (rewards > 1)).any()
         arms, rewards = eqx.error_if((arms, rewards), outside, str(wrong_rewards(agent, "others")))
+    for fault in (NONE_AVAILABLE, NOT_AVAILABLE) if env.spec.has_mask else ():
+        message = str(out_of_range(checked.name, fault, env.spec.num_arms))
+        arms, rewards, regret = eqx.error_if(
+            (arms, rewards, regret), (arms == fault).any(), message
+        )
     return Trajectory(seen, arms, rewards, regret, last.agent)
 
 

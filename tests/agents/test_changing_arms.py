@@ -27,7 +27,7 @@ def shares(stepper, rates, steps, seed=0):
 
 
 @pytest.mark.parametrize("name", [name for name in AGENTS if name not in FIXED])
-@pytest.mark.sample(1)
+@pytest.mark.sample(1, thorough=1)
 def test_a_new_arm_is_tried_and_a_removed_one_never_is(name, tmp_path):
     stepper, rates = Stepper(make(name), 3, seed=0), [0.1, 0.5, 0.2, 0.9]
     shares(stepper, rates, 500)
@@ -71,7 +71,7 @@ def test_a_window_forgets_the_right_pulls():
 
 
 @pytest.mark.parametrize("agent", [agents.LinUCB(), agents.ContextualGittins()])
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 def test_rows_of_described_arms_keep_their_places(agent):
     stepper, rng = Stepper(agent, 3, obs_shape=(3, 2), seed=0), np.random.default_rng(0)
     obs, arms = rng.normal(size=(500, 3, 2)), rng.integers(3, size=500)

@@ -63,7 +63,7 @@ def test_at_fixed_rates_and_a_known_horizon(shared_data):
     ],
     ids=["batches of 100", "batches of 1000", "no horizon", "adaptive"],
 )
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 def test_at_fixed_rates(agent, batch, most):
     assert geometric_mean(five_ratios(agent, 512, batch)) <= most
 

@@ -43,7 +43,7 @@ def test_batches_of_1000_do_as_well_as_an_independent_simulation(agent, trial):
 
 @pytest.mark.parametrize("name", SINGLE)
 @pytest.mark.parametrize("env", ["BernoulliBandit-v0", "GaussianBandit-v0"])
-@pytest.mark.sample(2)
+@pytest.mark.sample(2, thorough=4)
 def test_pulls_with_no_rewards_yet_are_spread_over_the_arms(name, env):
     if env.startswith("Gaussian") and hasattr(AGENTS[name], "for_other_rewards"):
         env = "ContextualThumbnailBandit-v0"

@@ -13,9 +13,9 @@ def test_untried_arms_are_given_up_in_time():
     assert (pulls > 0).sum(axis=1).tolist() == [100] * 3
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize(("arms", "runs"), [(83, 20), (610, 3)])
 @pytest.mark.parametrize("name", [name for name in AGENTS if not name.startswith(("lin", "batch"))])
+@pytest.mark.sample(0, thorough=1)
 def test_the_engines_agree(name, arms, runs, caplog):
     rates = np.random.default_rng(0).random(arms)
     options = {"runs": runs, "env_kwargs": {"rates": rates, "horizon": arms + 50}}
@@ -28,7 +28,7 @@ def test_the_engines_agree(name, arms, runs, caplog):
     assert tuned.regret[:, -1] == pytest.approx(tuned.pulls @ (rates.max() - rates), rel=1e-5)
 
 
-@pytest.mark.sample(1)
+@pytest.mark.sample(1, thorough=1)
 @pytest.mark.parametrize("engine", ["tuned", "plain"])
 @pytest.mark.parametrize("name", ["greedy", "epsilon-greedy", "ucb1", "ab-test"])
 def test_an_agent_plays_as_its_empty_subclass_does(name, engine):

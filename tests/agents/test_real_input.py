@@ -104,7 +104,7 @@ def changes(name):
 
 
 @pytest.mark.parametrize("name", RECOMMENDED)
-@pytest.mark.sample(1)
+@pytest.mark.sample(1, thorough=1)
 def test_regret_stays_about_the_same(name):
     @settings(max_examples=12 if name in WITH_FEATURES else 5)
     @given(changes(name))

@@ -20,7 +20,7 @@ def regret(env, agent, runs=128, **options):
 
 
 @pytest.mark.parametrize("name", FOR_ANY_REWARDS)
-@pytest.mark.sample(2)
+@pytest.mark.sample(2, thorough=3)
 def test_neither_the_unit_nor_an_offset_matters(name):
     means = np.array([1, 2.5, 1.5, 2])
     first, *others = (
@@ -90,7 +90,7 @@ def test_the_default_window_holds_500_changes_of_reward(rate, window):
 
 
 @pytest.mark.parametrize("rate", [0.01, 0.3])
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 def test_lin_ucb_is_near_its_best_setting_at_any_rate(rate):
     options = {"click_rates": rate * (1 + np.eye(3)), "horizon": round(400 / rate)}
     default, *tuned = (

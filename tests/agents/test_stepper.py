@@ -90,7 +90,7 @@ def test_a_state_may_come_to_hold_nan():
 
 # Exp3 and the gradient bandit weigh a log's rows by the arms' shares of it.
 @pytest.mark.parametrize("name", [x for x in AGENTS if x not in ("batched", "exp3", "gradient")])
-@pytest.mark.sample(2)
+@pytest.mark.sample(2, thorough=3)
 def test_learn_is_update_for_each_row(name):
     rng = np.random.default_rng(0)
     rows = rng.random((2100, 2)), rng.integers(3, size=2100), rng.random(2100) < 0.3

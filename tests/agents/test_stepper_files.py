@@ -50,7 +50,7 @@ def go_on(stepper, waiting):
 
 
 @pytest.mark.parametrize("name", AGENTS)
-@pytest.mark.sample(2)
+@pytest.mark.sample(2, thorough=3)
 def test_a_restored_stepper_goes_on_exactly_as_the_original(name, tmp_path):
     stepper, waiting = with_a_past(name)
     stepper.save(tmp_path / "agent")

@@ -100,6 +100,7 @@ class TestRegret:
         pair = agents.Gittins(), agents.ThompsonSampling()
         assert ratio("BernoulliBandit-v0", *pair, 4000, prior=(8, 1), horizon=500) < 0.75
 
+    @pytest.mark.exhaustive
     def test_adaptive_gittins_when_all_rates_move_together(self):
         pair = agents.AdaptiveGittins(), agents.ThompsonSampling()
         rates = [[0.02, 0.015, 0.01], [0.04, 0.03, 0.02]] * 4
@@ -139,11 +140,13 @@ class TestRegret:
         pair = agents.RevenueGittins(), agents.GaussianThompson()
         assert ratio("RevenueBandit-v0", *pair, 1000, **offers) < 1
 
+    @pytest.mark.exhaustive
     def test_contextual_gittins_on_thumbnails_and_titles(self):
         pair = agents.ContextualGittins(), agents.Gittins()
         assert ratio("ThumbnailTitleBandit-v0", *pair, 200) < 0.8
 
     @pytest.mark.parametrize("batch", [1, 100])
+    @pytest.mark.sample(0, thorough=1)
     def test_contextual_gittins_where_the_visitor_does_not_matter(self, batch):
         pair, rates = (agents.ContextualGittins(), agents.LinUCB()), [[0.05, 0.08, 0.06]] * 10
         assert ratio("ContextualThumbnailBandit-v0", *pair, 100, batch, click_rates=rates) < 0.8

@@ -20,7 +20,7 @@ def play(envs, stepper, steps):
     return history
 
 
-@pytest.mark.sample(1)
+@pytest.mark.sample(1, thorough=1)
 @pytest.mark.parametrize("agent", [ThompsonSampling(), EpsilonGreedy(), LinUCB()], ids=type)
 def test_the_first_run_is_that_of_a_single_stepper(agent):
     env_id = "ContextualThumbnailBandit-v0"

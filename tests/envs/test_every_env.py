@@ -13,6 +13,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from gymnax.wrappers import FlattenObservationWrapper, LogWrapper
+from scipy import special
 
 from bandit_envs import functional, gymnasium_env
 from bandit_envs.backends import on_jax
@@ -66,7 +67,7 @@ def test_an_episode_ends_by_truncation(case):
         env.step(0)
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(2, thorough=1)
 def test_an_action_out_of_range(case):
     env, vector = gym.make(case[0], **case[1]).unwrapped, gym.make_vec(case[0], 2, **case[1])
     jax_env, params = gymnax.make(case[0], **case[1])
@@ -119,7 +120,7 @@ class Script:
         return self.source().standard_normal(size)
 
     def beta(self, a, b, size):
-        return self.source().beta(float(np.asarray(a)), float(np.asarray(b)), size)
+        return special.betaincinv(float(np.asarray(a)), float(np.asarray(b)), self.random(size))
 
     def integers(self, high, size, dtype=np.int64):
         return self.source().integers(high, size=size).astype(dtype)
@@ -160,7 +161,7 @@ def test_the_adapters_agree_on_the_same_draws(case, monkeypatch):
         assert [*obs.ravel().tolist(), float(reward), float(info["regret"])] == expected
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(2, thorough=2)
 def test_gymnax_under_wrappers_and_vmap_over_keys_and_params(case):
     bare, params = gymnax.make(case[0], **case[1])
     env = LogWrapper(FlattenObservationWrapper(bare))
@@ -185,7 +186,7 @@ def test_equal_gymnax_envs_hash_equal_and_copy(case):
     assert jax.tree.structure(pickle.loads(pickle.dumps(params))) == jax.tree.structure(params)
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(2, thorough=5)
 def test_compare_agrees_with_the_vector_env(case):
     from bandit_agents import Random
 

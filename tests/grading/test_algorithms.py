@@ -23,17 +23,17 @@ def algorithm_tasks(folder, class_name):
 
 
 @pytest.mark.parametrize("toml", ASSIGNMENTS, ids=lambda path: path.parent.name)
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 def test_shipped_solutions_pass_and_starters_fail(toml, graded):
     grades = graded(toml, toml.parent)
     assert (grades["solution"].points, grades["starter"].points) == (10, 0)
     assert sum(task.rules.kind != "regret" for task in grades["solution"].tasks) == 2
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize(
     "task", sorted({(each.folder, each.class_name) for each in ANSWERS}), ids=" ".join
 )
+@pytest.mark.sample(0, thorough=2)
 def test_every_right_answer_passes_and_no_wrong_one(task, course, graded):
     answers = [each for each in ANSWERS if (each.folder, each.class_name) == task]
     files = {f"{number}.py": each.source for number, each in enumerate(answers)}
@@ -44,7 +44,7 @@ def test_every_right_answer_passes_and_no_wrong_one(task, course, graded):
     assert passed == {each.name: each.is_right for each in answers}
 
 
-@pytest.mark.thorough
+@pytest.mark.exhaustive
 def test_the_feedback_shows_the_shortest_history_that_differs(course, graded):
     names = [
         "ε = 0.05",
@@ -116,7 +116,7 @@ def test_our_own_agents_are_no_answer(course, graded, good):
         ("EpsilonGreedy", "distribution", "always explores"),
     ],
 )
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 def test_an_instructors_python_reference(class_name, kind, wrong, course, graded, tmp_path):
     solution = SOURCES["1", class_name, "the solution"]
     (tmp_path / "solution.py").write_text(solution, encoding="utf-8")

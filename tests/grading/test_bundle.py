@@ -121,7 +121,7 @@ def test_a_submission_finds_no_solution_to_open(assignment, tmp_path):
     assert (root / "source/assignment/helper.py").exists()
 
 
-@pytest.mark.thorough
+@pytest.mark.exhaustive
 def test_an_endless_task_leaves_time_for_the_others(course, quiz, good, tmp_path):
     second = quiz[quiz.index("[[task]]") :].replace("first", "second").replace("Agent", "Good")
     toml, _ = course({}, quiz.replace("time_limit = 60", "time_limit = 6000") + second)

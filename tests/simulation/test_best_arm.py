@@ -75,7 +75,7 @@ def test_each_run_is_judged_by_its_own_means(agent):
 
 
 @pytest.mark.parametrize("agent", [SequentialHalving(), TopTwoThompson(), ABTest(1)])
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 def test_the_engines_agree(agent):
     tuned, plain = (ask(agent, {"horizon": 90}, engine=each)["x"] for each in ("tuned", "plain"))
     assert np.array_equal(tuned.recommended, plain.recommended)
@@ -88,7 +88,7 @@ def test_workers_give_the_same_answers():
     assert np.array_equal(one.simple_regret, two.simple_regret)
 
 
-@pytest.mark.thorough
+@pytest.mark.exhaustive
 def test_on_twenty_close_arms_both_agents_halve_the_simple_regret_of_an_even_split():
     agents = [SequentialHalving(), TopTwoThompson(), ABTest(1)]
     options = {"num_arms": 20, "prior": (10, 190), "horizon": 20_000}

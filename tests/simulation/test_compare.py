@@ -188,7 +188,7 @@ def test_any_sampler_works_and_a_key_may_live_in_the_state():
 
 
 @pytest.mark.parametrize("env_id", PROBLEMS)
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 def test_the_default_lineup_suits_each_env(env_id):
     results = compare(env_id, runs=16, env_kwargs={"horizon": 20})
     assert len(results) >= 4

@@ -138,7 +138,7 @@ def test_one_of_our_envs_with_no_wrapper_runs_as_its_id_does():
 
 
 @pytest.mark.parametrize("engine", ["tuned", "plain"])
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 def test_gymnaxs_bandits(engine, caplog):
     lineup, options = [Second, JaxSecond(), ThompsonSampling()], {"reward_prob": 0.0}
     results = compare("BernoulliBandit-misc", lineup, runs=8, env_kwargs=options, engine=engine)

@@ -281,7 +281,7 @@ def test_many_tests_and_many_agents_stay_small(visit):
     expect(tooltip(page)).to_be_visible()
 
 
-@pytest.mark.thorough
+@pytest.mark.exhaustive
 def test_the_command_on_a_page_makes_the_same_page(visit, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

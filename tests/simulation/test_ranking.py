@@ -91,7 +91,7 @@ def test_in_file_order_the_best_agent_has_the_most_clicks():
 
 
 @pytest.mark.parametrize("env_id", PROBLEMS)
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 def test_every_problem_has_a_line_up_for_compare_and_watch(env_id, tmp_path):
     compare(env_id, runs=2, horizon=60).to_html(tmp_path / "race.html")
     film = watch(env_id, horizon=60)

@@ -126,7 +126,7 @@ def test_forgetting_wins_under_change(forgetful, stationary):
 
 
 @pytest.mark.parametrize("agent", [agents.LinUCB(), agents.LinearThompson()])
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 def test_linear_agents_beat_the_best_fixed_arm(agent):
     thumbnails, doses = map(
         make_problem, ("ContextualThumbnailBandit-v0", "ClassificationBandit-v0")

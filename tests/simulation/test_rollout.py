@@ -154,7 +154,7 @@ def test_a_custom_gradient_holds_under_vmap(easy):
     assert jax.grad(lambda x: jax.vmap(loss, (None, 0))(x, KEYS[:3]).sum())(0.7) == 30
 
 
-@pytest.mark.thorough
+@pytest.mark.exhaustive
 @pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="counts Linux's memory mappings")
 def test_a_long_lived_process_lets_old_programs_go(python):
     growth = python("""

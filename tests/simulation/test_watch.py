@@ -112,7 +112,7 @@ def test_a_run_that_cannot_be_repeated_shows_the_next_frame():
         assert f"Step {later} of 1,000" in texts(film.plot(step=777))
 
 
-@pytest.mark.sample(1)
+@pytest.mark.sample(1, thorough=3)
 @pytest.mark.parametrize("name", [name for name in AGENTS if name != "batched"])
 def test_every_agent_comes_to_believe_in_the_better_arm(name):
     film = watch("ThumbnailBandit-v0", {"": AGENTS[name]()}, env_kwargs=EASY, batch=2)

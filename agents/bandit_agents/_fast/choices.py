@@ -13,16 +13,17 @@ from jax import Array
 from bandit_agents._fast.entries import one_hot, take
 from bandit_agents._fast.hints import stop_recomputation
 from bandit_agents._fast.reductions import FEW_ARMS, fold, grid_shape, larger, largest, total
-from bandit_agents.protocol import Arm, Key
+from bandit_agents.protocol import Arm, Key, Mask
 
 _BELOW_ONE = 1 - 2.0**-23
 
 
-def best_arm(key: Key, values: Array, ties: str = "random") -> Arm:
+def best_arm(key: Key, values: Array, ties: str = "random", available: Mask = None) -> Arm:
     """The argmax of ``values``, which must hold no NaN.
 
     Tied arms are equally likely, or with ``ties="first"`` the first of them is chosen.
     """
+    values = _lowest_where_absent(values, available)
     if _first_wins(ties):
         return first_best_arm(values)
     if len(values) > FEW_ARMS:
@@ -32,15 +33,18 @@ def best_arm(key: Key, values: Array, ties: str = "random") -> Arm:
     return _locate_among_few(jax.random.uniform(key, dtype=jnp.float32), is_best)[0]
 
 
-def best_arm_chances(values: Array, ties: str = "random") -> Array:
+def best_arm_chances(values: Array, ties: str = "random", available: Mask = None) -> Array:
     """The probability that `best_arm` chooses each arm."""
+    values = _lowest_where_absent(values, available)
     if _first_wins(ties):
         return one_hot(first_best_arm(values), len(values), jnp.float32(1))
     return _is_best(values) / total(_is_best(values))
 
 
-def random_arm(key: Key, weights: Array) -> Arm:
+def random_arm(key: Key, weights: Array, available: Mask = None) -> Arm:
     """An arm drawn with probability proportional to its weight."""
+    if available is not None:  # if no available arm has any weight, they are equally likely
+        weights = jnp.where(available, jnp.maximum(weights, 1e-30), 0)
     return arm_at(jax.random.uniform(key, dtype=jnp.float32), weights)
 
 
@@ -49,10 +53,19 @@ def arm_at(fraction: Array, weights: Array) -> Arm:
     return _locate(fraction, jnp.asarray(weights, jnp.float32))[0]
 
 
-def any_arm(key: Key, num_arms: int) -> Arm:
+def any_arm(key: Key, num_arms: int, available: Mask = None) -> Arm:
     """An arm drawn uniformly."""
+    if available is not None:
+        return random_arm(key, jnp.asarray(available, bool))
     fraction = jax.random.uniform(key, dtype=jnp.float32)
     return jnp.minimum((fraction * num_arms).astype(jnp.int32), num_arms - 1)
+
+
+def spread_evenly(amount: Array | float, num_arms: int, available: Mask = None) -> Array:
+    """An equal share of ``amount`` for each arm."""
+    if available is None:
+        return jnp.full(num_arms, amount / num_arms, jnp.float32)
+    return jnp.where(available, amount / total(jnp.asarray(available, jnp.float32)), 0)
 
 
 def flip_coin(key: Key, probability: Array | float) -> tuple[Array, Key]:
@@ -65,8 +78,9 @@ def flip_coin(key: Key, probability: Array | float) -> tuple[Array, Key]:
     return jax.random.uniform(key, dtype=jnp.float32) < probability, next_key
 
 
-def softmax(values: Array) -> Array:
+def softmax(values: Array, available: Mask = None) -> Array:
     """Probabilities proportional to ``exp(values)``. Values of infinity share all of it."""
+    values = _lowest_where_absent(values, available)
 
     def weight(value: Array, best: Array) -> Array:
         return jnp.exp(jnp.where(value == best, 0, value - best))
@@ -90,6 +104,13 @@ def first_best_arm(values: Array) -> Arm:
         arm = jnp.where(values[other] > best, other, arm)
         best = jnp.maximum(best, values[other])
     return arm
+
+
+def _lowest_where_absent(values: Array, available: Mask) -> Array:
+    """An available arm comes before the others even if its own value is minus infinity."""
+    if available is None:
+        return values
+    return jnp.where(available, jnp.maximum(values, jnp.finfo(jnp.float32).min), -jnp.inf)
 
 
 def _first_wins(ties: str) -> bool:

@@ -8,7 +8,7 @@ from jax import Array
 
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.ops import arm_at, best_arm, best_arm_chances, replaced_if, total, value_at
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, fraction
 
 
@@ -32,8 +32,14 @@ class State(NamedTuple):
         is_due = is_over & (self.winner < 0)
         return self._replace(winner=replaced_if(is_due, self.winner, self.best_observed))
 
-    def best_observed(self) -> Arm:
-        return arm_at(self.tie_break, best_arm_chances(self.counts.means(-jnp.inf)))
+    def share_of(self, arm: Arm) -> Array:
+        """The arm's pulls in the test."""
+        arms = len(self.pending)
+        return (self.test_length + arms - 1 - arm) // arms
+
+    def best_observed(self, available: Mask = None) -> Arm:
+        chances = best_arm_chances(self.counts.means(-jnp.inf), available=available)
+        return arm_at(self.tie_break, chances)
 
 
 class ABTest(Settings):
@@ -59,8 +65,17 @@ class ABTest(Settings):
             winner=jnp.int32(-1),
         )
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
+    def act(self, key: Key, state: State, obs: Observation, available: Mask = None) -> Arm:
+        if available is not None:
+            return self.next_available(key, state, available)
         return jnp.where(state.winner < 0, self.next_in_turn(key, state), state.winner)
+
+    def next_available(self, key: Key, state: State, available: Array) -> Arm:
+        """Each arm gets its share of the test when it is available, and else the best one plays."""
+        pulls = state.counts.pulls + state.pending
+        in_the_test = available & (pulls < state.share_of(jnp.arange(len(pulls), dtype=jnp.int32)))
+        fewest_pulls = best_arm(key, -pulls, "first", in_the_test)
+        return jnp.where(total(in_the_test) > 0, fewest_pulls, state.best_observed(available))
 
     def next_in_turn(self, key: Key, state: State) -> Arm:
         """A log may have put an arm ahead. Its turn then goes to the arm with the fewest pulls."""
@@ -74,10 +89,8 @@ class ABTest(Settings):
 
     def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:
         # Each arm has its share of the test, so a log that is grouped by arm cannot use it all up.
-        counts, arms = state.counts, len(state.pending)
-        share = (state.test_length + arms - 1 - arm) // arms
-        is_counted = value_at(counts.pulls, arm) < share
-        counts = counts.add(jnp.where(is_counted, arm, -1), reward)  # -1 is no arm
+        is_counted = value_at(state.counts.pulls, arm) < state.share_of(arm)
+        counts = state.counts.add(jnp.where(is_counted, arm, -1), reward)  # -1 is no arm
         return state._replace(counts=counts._replace(step=state.counts.step + is_counted)).decided()
 
     def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:

@@ -12,7 +12,7 @@ from bandit_agents.estimates.index import indices, known_horizon, prior_clicks, 
 from bandit_agents.estimates.shared_level import SharedLevel
 from bandit_agents.estimates.sums import Sum
 from bandit_agents.ops import best_arm, total, value_at
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings
 
 _ODDS_RATIO = 1.6  # the size of change that the two tests look for
@@ -107,8 +107,8 @@ class AdaptiveGittins(Settings):
         together = indices(a, b, state.pending, steps_left(step, state.horizon))
         return afresh + jax.nn.sigmoid(state.evidence) * (together - afresh)
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
-        return best_arm(key, self.indices(state))
+    def act(self, key: Key, state: State, obs: Observation, available: Mask = None) -> Arm:
+        return best_arm(key, self.indices(state), available=available)
 
     def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:
         return state._replace(pending=state.pending + pending)

@@ -12,7 +12,7 @@ from bandit_agents.estimates.features import Units, shape_of_rows
 from bandit_agents.estimates.index import known_horizon, steps_left
 from bandit_agents.estimates.probit import Features, ProbitModel, VisitorWeights, information
 from bandit_agents.ops import best_arm, largest, replaced_if, softmax, total, value_at
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec, describes_arms
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec, describes_arms
 from bandit_agents.settings import Settings
 
 #: Four guesses at the problem. Each gives the standard deviation of three parts of an arm's score:
@@ -104,8 +104,8 @@ class ContextualGittins(Settings):
         # A model's own mean counts only if there are steps left in which to test it.
         return mean + largest(bonuses + (means - mean) * reach / (1 + reach))
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
-        return best_arm(key, self.indices(state, obs))
+    def act(self, key: Key, state: State, obs: Observation, available: Mask = None) -> Arm:
+        return best_arm(key, self.indices(state, obs), available=available)
 
     def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:
         """A pending pull will teach as much as any other, so it narrows the posterior."""

@@ -10,8 +10,8 @@ from jax import Array
 
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.estimates.scale import Scale
-from bandit_agents.ops import any_arm, best_arm, best_arm_chances, flip_coin, total
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.ops import any_arm, best_arm, best_arm_chances, flip_coin, spread_evenly, total
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, finite, fraction, one_of
 
 
@@ -45,10 +45,11 @@ class DecayedEpsilonGreedy(Settings):
         epsilon = 1 / jnp.log(t + 0.00001) if self.schedule is None else self.schedule(t)
         return jnp.clip(jnp.reshape(epsilon, ()), 0.0, 1.0)
 
-    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
+    def act(self, key: Key, state: Counts, obs: Observation, available: Mask = None) -> Arm:
         explore, key = flip_coin(key, self.epsilon(state.step))
         means = state.means(self.initial_value)
-        return jnp.where(explore, any_arm(key, len(means)), best_arm(key, means, self.ties))
+        greedy = best_arm(key, means, self.ties, available)
+        return jnp.where(explore, any_arm(key, len(means), available), greedy)
 
     def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
         if self.step_size is None:  # the mean is the sample average
@@ -60,10 +61,10 @@ class DecayedEpsilonGreedy(Settings):
         """Only t moves on."""
         return state._replace(step=state.step + total(pending))
 
-    def probabilities(self, state: Counts, obs: Observation) -> Array:
+    def probabilities(self, state: Counts, obs: Observation, available: Mask = None) -> Array:
         epsilon = self.epsilon(state.step)
-        greedy = best_arm_chances(state.means(self.initial_value), self.ties)
-        return epsilon / len(greedy) + (1 - epsilon) * greedy
+        greedy = best_arm_chances(state.means(self.initial_value), self.ties, available)
+        return spread_evenly(epsilon, len(greedy), available) + (1 - epsilon) * greedy
 
     def belief(self, state: Counts, obs: Observation) -> Belief:
         return {"estimate": state.means(self.initial_value)}

@@ -11,7 +11,7 @@ from bandit_agents.estimates.memory import Memory
 from bandit_agents.estimates.scale import Scale
 from bandit_agents.estimates.sums import Sum
 from bandit_agents.ops import best_arm, total
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, fraction, not_negative
 
 
@@ -50,8 +50,8 @@ class DiscountedUCB(Settings):
         bonus = c * jnp.sqrt(jnp.log(jnp.maximum(total(pulls), 1)) / pulls)
         return jnp.where(pulls > 1e-30, state.rewards.value / pulls + bonus, jnp.inf)
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
-        return best_arm(key, self.bounds(state))
+    def act(self, key: Key, state: State, obs: Observation, available: Mask = None) -> Arm:
+        return best_arm(key, self.bounds(state), available=available)
 
     def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:
         """As if each awaited pull had paid its arm's mean."""

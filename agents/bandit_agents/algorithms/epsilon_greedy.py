@@ -7,8 +7,8 @@ from jax import Array
 
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.estimates.scale import Scale
-from bandit_agents.ops import any_arm, best_arm, best_arm_chances, flip_coin
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.ops import any_arm, best_arm, best_arm_chances, flip_coin, spread_evenly
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, finite, fraction, one_of, probability
 
 
@@ -32,10 +32,11 @@ class EpsilonGreedy(Settings):
     def init(self, key: Key, spec: Spec) -> Counts:
         return Counts.start(spec, Scale.unless_clicks(spec))
 
-    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
+    def act(self, key: Key, state: Counts, obs: Observation, available: Mask = None) -> Arm:
         explore, key = flip_coin(key, self.epsilon)
         means = state.means(self.initial_value)
-        return jnp.where(explore, any_arm(key, len(means)), best_arm(key, means, self.ties))
+        greedy = best_arm(key, means, self.ties, available)
+        return jnp.where(explore, any_arm(key, len(means), available), greedy)
 
     def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
         if self.step_size is None:  # the mean is the sample average
@@ -43,9 +44,9 @@ class EpsilonGreedy(Settings):
         old = state.mean_before(arm, reward, self.initial_value)
         return state.add(arm, reward).with_mean(arm, old + self.step_size * (reward - old))
 
-    def probabilities(self, state: Counts, obs: Observation) -> Array:
-        greedy = best_arm_chances(state.means(self.initial_value), self.ties)
-        return self.epsilon / len(greedy) + (1 - self.epsilon) * greedy
+    def probabilities(self, state: Counts, obs: Observation, available: Mask = None) -> Array:
+        greedy = best_arm_chances(state.means(self.initial_value), self.ties, available)
+        return spread_evenly(self.epsilon, len(greedy), available) + (1 - self.epsilon) * greedy
 
     def belief(self, state: Counts, obs: Observation) -> Belief:
         return {"estimate": state.means(self.initial_value)}

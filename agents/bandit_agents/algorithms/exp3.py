@@ -8,8 +8,8 @@ from jax import Array
 
 from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.sums import Sum
-from bandit_agents.ops import random_arm, softmax, value_at
-from bandit_agents.protocol import Arm, Key, Observation, Reward, Spec
+from bandit_agents.ops import random_arm, softmax, spread_evenly, value_at
+from bandit_agents.protocol import Arm, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, fraction
 
 
@@ -49,12 +49,12 @@ class Exp3(Settings):
         default = jnp.minimum(jnp.sqrt(arms * math.log(arms) / (math.e - 1) / horizon), 1)
         return jnp.float32(default if self.gamma is None else self.gamma)
 
-    def probabilities(self, state: State, obs: Observation) -> Array:
-        shares = softmax(state.log_weights.value)
-        return (1 - state.gamma) * shares + state.gamma / len(shares)
+    def probabilities(self, state: State, obs: Observation, available: Mask = None) -> Array:
+        shares = softmax(state.log_weights.value, available)
+        return (1 - state.gamma) * shares + spread_evenly(state.gamma, len(shares), available)
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
-        return random_arm(key, self.probabilities(state, obs))
+    def act(self, key: Key, state: State, obs: Observation, available: Mask = None) -> Arm:
+        return random_arm(key, self.probabilities(state, obs, available))
 
     def update(
         self,
@@ -63,12 +63,16 @@ class Exp3(Settings):
         arm: Arm,
         reward: Reward,
         propensity: Array | None = None,
+        available: Mask = None,
     ) -> State:
         """A late reward comes with its ``propensity``: the p with which the arm was chosen."""
         arms = len(state.log_weights.value)
-        p = value_at(self.probabilities(state, obs), arm) if propensity is None else propensity
+        policy = self.probabilities(state, obs, available)
+        p = value_at(policy, arm) if propensity is None else propensity
         estimate = reward / p  # with 0 for the other arms, this is unbiased for each
         log_weights = state.log_weights.plus_at(arm, state.gamma * estimate / arms)
+        if available is not None:  # an absent arm earns what the agent did, and so keeps its place
+            log_weights = log_weights.plus(jnp.where(available, 0, state.gamma * reward / arms))
         return state._replace(log_weights=log_weights)
 
     def note_new_arm(self, state: State) -> State:

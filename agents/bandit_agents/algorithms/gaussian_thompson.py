@@ -7,7 +7,7 @@ from jax import Array
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.estimates.scale import Scale
 from bandit_agents.ops import best_arm, sample_normal, total
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, finite, positive
 
 
@@ -47,10 +47,12 @@ class GaussianThompson(Settings):
         mean = (prior_pulls * prior_mean + state.sums) / (prior_pulls + state.pulls)
         return mean, noise * jnp.sqrt(1 / (prior_pulls + state.pulls))
 
-    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
+    def act(self, key: Key, state: Counts, obs: Observation, available: Mask = None) -> Arm:
         draw_key, tie_key = jax.random.split(key)
         mean, std = self.posterior(state)
-        return best_arm(tie_key, mean + std * sample_normal(draw_key, len(mean)))
+        return best_arm(
+            tie_key, mean + std * sample_normal(draw_key, len(mean)), available=available
+        )
 
     def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
         return state.add(arm, reward)

@@ -9,7 +9,7 @@ from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.estimates.index import indices, known_horizon, prior_clicks, steps_left
 from bandit_agents.ops import best_arm, total
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings
 
 
@@ -47,8 +47,8 @@ class Gittins(Settings):
         steps = steps_left(state.counts.step + total(state.pending), state.horizon)
         return indices(*state.posterior, state.pending, steps)
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
-        return best_arm(key, self.indices(state))
+    def act(self, key: Key, state: State, obs: Observation, available: Mask = None) -> Arm:
+        return best_arm(key, self.indices(state), available=available)
 
     def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:
         return state._replace(pending=state.pending + pending)

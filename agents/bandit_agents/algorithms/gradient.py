@@ -8,7 +8,7 @@ from jax import Array
 from bandit_agents.estimates.scale import Scale
 from bandit_agents.estimates.sums import Sum
 from bandit_agents.ops import one_hot, random_arm, softmax, value_at
-from bandit_agents.protocol import Arm, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, one_of, positive
 
 
@@ -44,11 +44,11 @@ class GradientBandit(Settings):
         scale = Scale.unless_clicks(spec, measures_noise=self.step_size is None)
         return State(preferences, Sum.start(0, spec), jnp.int32(0), scale)
 
-    def probabilities(self, state: State, obs: Observation) -> Array:
-        return softmax(state.preferences.value)
+    def probabilities(self, state: State, obs: Observation, available: Mask = None) -> Array:
+        return softmax(state.preferences.value, available)
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
-        return random_arm(key, self.probabilities(state, obs))
+    def act(self, key: Key, state: State, obs: Observation, available: Mask = None) -> Arm:
+        return random_arm(key, self.probabilities(state, obs, available))
 
     def update(
         self,
@@ -57,6 +57,7 @@ class GradientBandit(Settings):
         arm: Arm,
         reward: Reward,
         propensity: Array | None = None,
+        available: Mask = None,
     ) -> State:
         """A late reward comes with its ``propensity``: the probability that chose the arm."""
         rewards, steps = state.rewards.plus(reward), state.steps + 1
@@ -64,7 +65,7 @@ class GradientBandit(Settings):
         default = scale.choose(on_clicks=0.1, otherwise=0.2 / scale.overall_std)
         step_size = default if self.step_size is None else self.step_size
         advantage = reward - rewards.value / steps if self.baseline else reward
-        policy = self.probabilities(state, obs)
+        policy = self.probabilities(state, obs, available)
         if propensity is not None:  # weigh it as if today's policy had chosen it
             advantage *= value_at(policy, arm) / propensity
         gradient = advantage * (one_hot(arm, len(policy)) - policy)

@@ -7,7 +7,7 @@ from jax import Array
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.estimates.scale import Scale
 from bandit_agents.ops import best_arm, best_arm_chances
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, finite, fraction, one_of
 
 
@@ -32,8 +32,8 @@ class Greedy(Settings):
     def init(self, key: Key, spec: Spec) -> Counts:
         return Counts.start(spec, Scale.unless_clicks(spec))
 
-    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
-        return best_arm(key, state.means(self.initial_value), self.ties)
+    def act(self, key: Key, state: Counts, obs: Observation, available: Mask = None) -> Arm:
+        return best_arm(key, state.means(self.initial_value), self.ties, available)
 
     def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
         if self.step_size is None:  # the mean is the sample average
@@ -41,8 +41,8 @@ class Greedy(Settings):
         old = state.mean_before(arm, reward, self.initial_value)
         return state.add(arm, reward).with_mean(arm, old + self.step_size * (reward - old))
 
-    def probabilities(self, state: Counts, obs: Observation) -> Array:
-        return best_arm_chances(state.means(self.initial_value), self.ties)
+    def probabilities(self, state: Counts, obs: Observation, available: Mask = None) -> Array:
+        return best_arm_chances(state.means(self.initial_value), self.ties, available)
 
     def belief(self, state: Counts, obs: Observation) -> Belief:
         return {"estimate": state.means(self.initial_value)}

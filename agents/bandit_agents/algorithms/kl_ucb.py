@@ -6,7 +6,7 @@ from jax import Array
 from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.ops import best_arm, largest_rate_within
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, not_negative
 
 
@@ -35,8 +35,8 @@ class KLUCB(Settings):
         index = largest_rate_within(state.means(), level / jnp.maximum(state.pulls, 1))
         return jnp.where(state.pulls > 0, index, jnp.inf)
 
-    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
-        return best_arm(key, self.bounds(state))
+    def act(self, key: Key, state: Counts, obs: Observation, available: Mask = None) -> Arm:
+        return best_arm(key, self.bounds(state), available=available)
 
     def note_pulls(self, state: Counts, obs: Observation, pending: Array) -> Counts:
         return state.with_pending(pending)

@@ -7,7 +7,7 @@ from jax import Array
 from bandit_agents.estimates.ridge import Regressions
 from bandit_agents.estimates.scale import Scale
 from bandit_agents.ops import best_arm
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, not_negative, one_of, positive
 
 
@@ -45,8 +45,8 @@ class LinUCB(Settings):
         alpha = 2 * state.scale.std if self.alpha is None else self.alpha
         return estimate + alpha * uncertainty
 
-    def act(self, key: Key, state: Regressions, obs: Observation) -> Arm:
-        return best_arm(key, self.bounds(state, obs))
+    def act(self, key: Key, state: Regressions, obs: Observation, available: Mask = None) -> Arm:
+        return best_arm(key, self.bounds(state, obs), available=available)
 
     def note_pulls(self, state: Regressions, obs: Observation, pending: Array) -> Regressions:
         return state.with_pending(obs, pending)

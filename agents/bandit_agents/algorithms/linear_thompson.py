@@ -8,7 +8,7 @@ from jax import Array
 from bandit_agents.estimates.ridge import Regressions
 from bandit_agents.estimates.scale import Scale
 from bandit_agents.ops import best_arm, matmul, sample_normal
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, one_of, positive
 
 
@@ -49,7 +49,7 @@ class LinearThompson(Settings):
         estimate, uncertainty = state.predict(obs)
         return estimate, self.reward_noise(state) * uncertainty
 
-    def act(self, key: Key, state: Regressions, obs: Observation) -> Arm:
+    def act(self, key: Key, state: Regressions, obs: Observation, available: Mask = None) -> Arm:
         draw_key, tie_key = jax.random.split(key)
         if state.is_shared:  # one draw of the weights scores every arm
             weights, root = state.weights.value[0], state.root.value[0]
@@ -58,7 +58,7 @@ class LinearThompson(Settings):
         else:
             mean, std = self.posterior(state, obs)
             scores = mean + std * sample_normal(draw_key, len(mean))
-        return best_arm(tie_key, scores)
+        return best_arm(tie_key, scores, available=available)
 
     def update(self, state: Regressions, obs: Observation, arm: Arm, reward: Reward) -> Regressions:
         return state.add(obs, arm, reward, self.ridge)

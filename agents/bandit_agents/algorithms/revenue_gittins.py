@@ -9,7 +9,7 @@ from bandit_agents.estimates.amounts import Amounts
 from bandit_agents.estimates.counts import Counts, expected_reward
 from bandit_agents.estimates.index import known_horizon, steps_left
 from bandit_agents.ops import best_arm, largest, total
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings
 
 
@@ -74,8 +74,8 @@ class RevenueGittins(Settings):
         bonus = earnings * (jnp.sqrt(z2 * relative_variance) + z2 * relative_variance / 3)
         return miss + z2 * doubt_of_miss + earnings + bonus
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
-        return best_arm(key, self.indices(state))
+    def act(self, key: Key, state: State, obs: Observation, available: Mask = None) -> Arm:
+        return best_arm(key, self.indices(state), available=available)
 
     def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:
         return state._replace(pending=state.pending + pending)

@@ -7,9 +7,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from bandit_agents.errors import TakesNoMask
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.ops import best_arm, replaced_if, total
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings
 
 
@@ -53,7 +54,12 @@ class SequentialHalving(Settings):
             tie_break=jax.random.uniform(key, (arms,), jnp.float32),
         )
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
+    def act(self, key: Key, state: State, obs: Observation, available: Mask = None) -> Arm:
+        if available is not None:
+            raise TakesNoMask(
+                "SequentialHalving needs every arm at every step, since a round ends only when all "
+                "have had their pulls. Where only some are available, use TopTwoThompson."
+            )
         pulls_left = state.quota - state.counts.pulls - state.pending
         return best_arm(key, jnp.where(state.in_the_race, pulls_left, -jnp.inf))
 

@@ -13,7 +13,7 @@ from bandit_agents.estimates.memory import Memory, longest_memory
 from bandit_agents.estimates.scale import Scale
 from bandit_agents.estimates.sums import Sum
 from bandit_agents.ops import add_at, best_arm, total
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, count, not_negative
 
 
@@ -62,8 +62,8 @@ class SlidingWindowUCB(Settings):
         index = state.rewards.value / state.pulls + c * jnp.sqrt(jnp.log(span) / state.pulls)
         return jnp.where(state.pulls > 0, index, jnp.inf)
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
-        return best_arm(key, self.bounds(state))
+    def act(self, key: Key, state: State, obs: Observation, available: Mask = None) -> Arm:
+        return best_arm(key, self.bounds(state), available=available)
 
     def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:
         """As if each awaited pull had paid its arm's mean."""

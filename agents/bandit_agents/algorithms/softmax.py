@@ -7,7 +7,7 @@ from jax import Array
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.estimates.scale import Scale
 from bandit_agents.ops import random_arm, softmax
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, finite, fraction, positive
 
 
@@ -34,13 +34,13 @@ class Softmax(Settings):
         scale = Scale.unless_clicks(spec, measures_noise=self.temperature is None)
         return Counts.start(spec, scale)
 
-    def probabilities(self, state: Counts, obs: Observation) -> Array:
+    def probabilities(self, state: Counts, obs: Observation, available: Mask = None) -> Array:
         default = state.scale.choose(on_clicks=0.1, otherwise=0.1 * state.scale.overall_std)
         temperature = default if self.temperature is None else self.temperature
-        return softmax(state.means(self.initial_value) / temperature)
+        return softmax(state.means(self.initial_value) / temperature, available)
 
-    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
-        return random_arm(key, self.probabilities(state, obs))
+    def act(self, key: Key, state: Counts, obs: Observation, available: Mask = None) -> Arm:
+        return random_arm(key, self.probabilities(state, obs, available))
 
     def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
         if self.step_size is None:  # the mean is the sample average

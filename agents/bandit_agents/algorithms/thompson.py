@@ -9,7 +9,7 @@ from jax import Array
 from bandit_agents.errors import AgentError, require_unit_rewards
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.ops import best_arm, sample_beta
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, positive_for_each_arm
 
 
@@ -41,10 +41,10 @@ class ThompsonSampling(Settings):
     def posterior(self, state: Counts) -> tuple[Array, Array]:
         return state.sums + self.alpha, state.misses + self.beta
 
-    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
+    def act(self, key: Key, state: Counts, obs: Observation, available: Mask = None) -> Arm:
         draw_key, tie_key = jax.random.split(key)
         rates = sample_beta(draw_key, *self.posterior(state))
-        return best_arm(tie_key, rates)
+        return best_arm(tie_key, rates, available=available)
 
     def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
         return state.add(arm, reward)

@@ -9,7 +9,7 @@ from jax import Array
 from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.ops import arm_at, best_arm, best_arm_chances, sample_beta, set_at
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, probability
 
 
@@ -42,11 +42,11 @@ class TopTwoThompson(Settings):
     def posterior(self, state: State) -> tuple[Array, Array]:
         return 1 + state.counts.sums, 1 + state.counts.misses
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
+    def act(self, key: Key, state: State, obs: Observation, available: Mask = None) -> Arm:
         draw_key, tie_key, coin_key = jax.random.split(key, 3)
         rates = sample_beta(draw_key, *self.posterior(state))
-        leader = best_arm(tie_key, rates)
-        challenger = best_arm(tie_key, set_at(rates, leader, -1))
+        leader = best_arm(tie_key, rates, available=available)
+        challenger = best_arm(tie_key, set_at(rates, leader, -1), available=available)
         return jnp.where(jax.random.uniform(coin_key) < self.leader_share, leader, challenger)
 
     def update(self, state: State, obs: Observation, arm: Arm, reward: Reward) -> State:

@@ -9,7 +9,7 @@ from jax import Array
 from bandit_agents.estimates.counts import Counts
 from bandit_agents.estimates.scale import Scale
 from bandit_agents.ops import best_arm
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings, finite, fraction, not_negative, one_of
 
 
@@ -43,8 +43,8 @@ class UCB1(Settings):
         bonus = c * jnp.sqrt(jnp.log(state.step) / state.pulls)
         return jnp.where(state.pulls > 0, state.sums / state.pulls + bonus, jnp.inf)
 
-    def act(self, key: Key, state: Counts, obs: Observation) -> Arm:
-        return best_arm(key, self.bounds(state), self.ties)
+    def act(self, key: Key, state: Counts, obs: Observation, available: Mask = None) -> Arm:
+        return best_arm(key, self.bounds(state), self.ties, available)
 
     def update(self, state: Counts, obs: Observation, arm: Arm, reward: Reward) -> Counts:
         if self.step_size is None:  # the mean is the sample average

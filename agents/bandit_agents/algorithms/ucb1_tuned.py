@@ -9,7 +9,7 @@ from bandit_agents.errors import require_unit_rewards
 from bandit_agents.estimates.counts import Counts, expected_reward
 from bandit_agents.estimates.sums import Sum
 from bandit_agents.ops import best_arm
-from bandit_agents.protocol import Arm, Belief, Key, Observation, Reward, Spec
+from bandit_agents.protocol import Arm, Belief, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings
 
 
@@ -39,8 +39,8 @@ class UCB1Tuned(Settings):
         index = mean + jnp.sqrt(width * jnp.minimum(1 / 4, variance))
         return jnp.where(pulls > 0, index, jnp.inf)
 
-    def act(self, key: Key, state: State, obs: Observation) -> Arm:
-        return best_arm(key, self.bounds(state))
+    def act(self, key: Key, state: State, obs: Observation, available: Mask = None) -> Arm:
+        return best_arm(key, self.bounds(state), available=available)
 
     def note_pulls(self, state: State, obs: Observation, pending: Array) -> State:
         """Awaited pulls leave the means and the variances as they are."""

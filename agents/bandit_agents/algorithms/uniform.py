@@ -3,8 +3,8 @@
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents.ops import any_arm
-from bandit_agents.protocol import Arm, Key, Observation, Reward, Spec
+from bandit_agents.ops import any_arm, spread_evenly
+from bandit_agents.protocol import Arm, Key, Mask, Observation, Reward, Spec
 from bandit_agents.settings import Settings
 
 
@@ -19,11 +19,11 @@ class Random(Settings):
     def init(self, key: Key, spec: Spec) -> Array:
         return jnp.full(spec.num_arms, 1 / spec.num_arms, jnp.float32)
 
-    def probabilities(self, state: Array, obs: Observation) -> Array:
-        return jnp.full_like(state, 1 / len(state))
+    def probabilities(self, state: Array, obs: Observation, available: Mask = None) -> Array:
+        return spread_evenly(1, len(state), available)
 
-    def act(self, key: Key, state: Array, obs: Observation) -> Arm:
-        return any_arm(key, len(state))
+    def act(self, key: Key, state: Array, obs: Observation, available: Mask = None) -> Arm:
+        return any_arm(key, len(state), available)
 
     def update(self, state: Array, obs: Observation, arm: Arm, reward: Reward) -> Array:
         return state

@@ -1,5 +1,6 @@
 """Faults of a JAX agent that show when it is traced, before any step is run."""
 
+import functools
 import operator
 from dataclasses import dataclass
 from numbers import Number
@@ -12,8 +13,9 @@ import numpy as np
 from bandit_agents import errors as faults
 from bandit_agents.checks.shared_state import global_random_state
 from bandit_agents.errors import AgentError, explained
-from bandit_agents.ops import value_at
-from bandit_agents.protocol import Agent, Spec
+from bandit_agents.masks import insists_on_mask, takes_mask
+from bandit_agents.ops import total, value_at
+from bandit_agents.protocol import Agent, Mask, Spec
 from bandit_agents.traces import Trace
 
 
@@ -21,18 +23,55 @@ from bandit_agents.traces import Trace
 class Checked:
     """Wraps an agent so that its mistakes raise `AgentError` in tracing, at no cost in running.
 
-    It also takes late rewards, whichever of the optional methods the agent has.
+    It also takes masks and late rewards, whichever of the optional methods the agent has.
     """
 
     agent: Agent
     name: str
+    num_arms: int
 
     def init(self, key: jax.Array, spec: Spec) -> Any:
-        return first_state(self.agent, key, spec, self.name)
+        """Plain numbers such as ``0`` get the dtype that ``update`` gives them."""
+        with explained(self.name, "init"):
+            state = self.agent.init(key, spec)
+        for leaf in jax.tree.leaves(state):
+            if not _is_array(leaf):
+                raise AgentError(
+                    f"{self.name}: init put a {type(leaf).__name__} in the state, where JAX takes "
+                    "only arrays and numbers. Group them in a NamedTuple or a dict."
+                )
+        state = jax.tree.map(jnp.asarray, state)
+        if not any(jax.typeof(leaf).weak_type for leaf in jax.tree.leaves(state)):
+            return state
+        update = functools.partial(self._call, self.agent.update, None)
+        with explained(self.name, "update"):
+            after = jax.eval_shape(update, state, *example_pull(spec)[:3])
 
-    def act(self, key: jax.Array, state: Any, obs: jax.Array) -> jax.Array:
+        def settle(old: jax.Array, new: Any) -> jax.Array:
+            return old.astype(jnp.result_type(old, new.dtype)) if jax.typeof(old).weak_type else old
+
+        return jax.tree.map(settle, state, after) if _same_structure(state, after) else state
+
+    def act(self, key: jax.Array, state: Any, obs: jax.Array, available: Mask = None) -> jax.Array:
+        """An arm that is not available becomes one that is out of range, and so raises an error."""
+        if available is not None and not takes_mask(self.agent.act):
+            raise faults.takes_no_mask(self.name, "def act(self, key, state, obs, available=None)")
         with explained(self.name, "act"):
-            return self._as_arm(self.agent.act(key, state, obs), "act")
+            arm = self._as_arm(self._call(self.agent.act, available, key, state, obs), "act")
+        if available is None:
+            return arm
+        flags = available.astype(jnp.int32)
+        is_absent = (arm >= 0) & (arm < self.num_arms) & (value_at(flags, arm) == 0)
+        arm = jnp.where(is_absent, faults.NOT_AVAILABLE, arm)
+        return jnp.where(total(flags) > 0, arm, faults.NONE_AVAILABLE)
+
+    def _call(self, method: Any, available: Mask, *arguments: Any) -> Any:
+        """Call one of the agent's methods, with the mask if it has that parameter."""
+        if available is None and insists_on_mask(method):
+            available = jnp.ones(self.num_arms, bool)
+        if available is None or not takes_mask(method):
+            return method(*arguments)
+        return method(*arguments, available=available)
 
     def recommend(self, state: Any) -> jax.Array:
         with explained(self.name, "recommend"):
@@ -53,12 +92,17 @@ class Checked:
         obs: jax.Array,
         arm: jax.Array,
         reward: jax.Array,
+        available: Mask = None,
         propensity: jax.Array | None = None,
     ) -> Any:
-        """A late reward comes with its ``propensity``, for an agent that asks for it."""
+        """A late or a masked pull comes with its ``propensity``, for an agent that asks for it."""
+        if propensity is None and available is not None:
+            propensity = self.propensity(state, obs, arm, available)
         extra = [propensity] if propensity is not None and needs_propensity(self.agent) else []
         with explained(self.name, "update"):
-            after = self.agent.update(state, obs, arm, jnp.float32(reward), *extra)
+            after = self._call(
+                self.agent.update, available, state, obs, arm, jnp.float32(reward), *extra
+            )
             return _with_same_layout(state, jax.tree.map(jnp.asarray, after), self.name, "update")
 
     def note_pulls(self, state: Any, obs: jax.Array, pending: jax.Array) -> Any:
@@ -69,48 +113,42 @@ class Checked:
             after = jax.tree.map(jnp.asarray, self.agent.note_pulls(state, obs, pending))
             return _with_same_layout(state, after, self.name, "note_pulls")
 
-    def propensity(self, state: Any, obs: jax.Array, arm: jax.Array) -> jax.Array:
+    def propensity(
+        self, state: Any, obs: jax.Array, arm: jax.Array, available: Mask = None
+    ) -> jax.Array:
         """The probability that the agent chooses ``arm``, or 1 if it needs no propensity."""
         if not needs_propensity(self.agent):
             return jnp.float32(1)
-        with explained(self.name, "probabilities"):
-            probabilities = self.agent.probabilities(state, obs)  # type: ignore[attr-defined]
+        probabilities = self.probabilities(state, obs, available)
         return jnp.maximum(jnp.float32(value_at(probabilities, arm)), 1e-30)
+
+    def probabilities(self, state: Any, obs: jax.Array, available: Mask = None) -> jax.Array:
+        with explained(self.name, "probabilities"):
+            method = self.agent.probabilities  # type: ignore[attr-defined]
+            if available is not None and not takes_mask(method):
+                line = "def probabilities(self, state, obs, available=None)"
+                raise faults.takes_no_mask(self.name, line)
+            return self._call(method, available, state, obs)
 
 
 def needs_propensity(agent: Any) -> bool:
     return getattr(agent, "needs_propensity", False)
 
 
-def first_state(agent: Agent, key: jax.Array, spec: Spec, name: str) -> Any:
-    """Call ``agent.init``. Plain numbers such as ``0`` get the dtype that ``update`` gives them."""
-    with explained(name, "init"):
-        state = agent.init(key, spec)
-    for leaf in jax.tree.leaves(state):
-        if not _is_array(leaf):
-            raise AgentError(
-                f"{name}: init put a {type(leaf).__name__} in the state, where JAX takes only "
-                "arrays and numbers. Group them in a NamedTuple or a dict."
-            )
-    state = jax.tree.map(jnp.asarray, state)
-    if not any(jax.typeof(leaf).weak_type for leaf in jax.tree.leaves(state)):
-        return state
-    with explained(name, "update"):
-        after = jax.eval_shape(lambda *step: agent.update(*step), state, *example_pull(spec))
-
-    def settle(old: jax.Array, new: Any) -> jax.Array:
-        return old.astype(jnp.result_type(old, new.dtype)) if jax.typeof(old).weak_type else old
-
-    return jax.tree.map(settle, state, after) if _same_structure(state, after) else state
+def states_probabilities(agent: Any, spec: Spec) -> bool:
+    """Whether the agent has a method ``probabilities`` that holds for this problem."""
+    return hasattr(agent, "probabilities") and (
+        takes_mask(agent.probabilities) or not spec.has_mask
+    )
 
 
 def traces_of(agent: Agent, spec: Spec, name: str) -> tuple[Trace, Trace, Trace]:
     """The traces of ``init``, ``act`` and ``update``."""
-    checked, (obs, arm, reward) = Checked(agent, name), example_pull(spec)
+    checked, (obs, arm, reward, available) = Checked(agent, name, spec.num_arms), example_pull(spec)
     key = jax.eval_shape(lambda: jax.random.key(0, impl="threefry2x32"))
     init = Trace(lambda key: checked.init(key, spec), key)
-    act = Trace(checked.act, key, init.result, obs)
-    return init, act, Trace(checked.update, init.result, obs, arm, reward)
+    act = Trace(checked.act, key, init.result, obs, available)
+    return init, act, Trace(checked.update, init.result, obs, arm, reward, available)
 
 
 def check_traces(agent: Agent, spec: Spec, name: str) -> tuple[Trace, Trace, Trace]:
@@ -158,10 +196,11 @@ def check_no_nan(state: Any, name: str, at_start: set[str]) -> None:
         raise faults.nan_in_state(name, min(leaves))
 
 
-def example_pull(spec: Spec) -> tuple[Any, Any, Any]:
-    """Stand-ins for an observation, an arm and a reward."""
+def example_pull(spec: Spec) -> tuple[Any, Any, Any, Any]:
+    """Stand-ins for an observation, an arm, a reward and a mask."""
     like = jax.ShapeDtypeStruct
-    return like(spec.obs_shape, jnp.float32), like((), jnp.int32), like((), jnp.float32)
+    available = like((spec.num_arms,), bool) if spec.has_mask else None
+    return like(spec.obs_shape, jnp.float32), like((), jnp.int32), like((), jnp.float32), available
 
 
 def _is_array(value: Any) -> bool:

@@ -45,11 +45,24 @@ class MabwiserAgent:
         self.bandit, self.warm_up, self.next_fit = bandit, warm_up, warm_up
         self.steps: list[tuple[int, float, Any]] = []
         self.turns = itertools.cycle(bandit.arms)
+        self.pulls = [0] * len(bandit.arms)  # under a mask
 
-    def act(self, obs: np.ndarray) -> int:
+    def act(self, obs: np.ndarray, available: np.ndarray | None = None) -> int:
+        if available is not None:
+            return self._act_among(obs, np.flatnonzero(available).tolist())
         if len(self.steps) < self.warm_up:
             return next(self.turns)
         return self.bandit.predict(self._contexts([obs]))
+
+    def _act_among(self, obs: np.ndarray, arms: list[int]) -> int:
+        """``predict`` takes no mask. It plays the highest expectation, which may be a draw."""
+        least_played = min(arms, key=self.pulls.__getitem__)
+        if len(self.steps) < self.warm_up or not self.pulls[least_played]:
+            arm = least_played
+        else:
+            arm = max(arms, key=self.bandit.predict_expectations(self._contexts([obs])).get)
+        self.pulls[arm] += 1
+        return arm
 
     def update(self, obs: np.ndarray, arm: int, reward: float) -> None:
         self.steps.append((arm, reward, obs))

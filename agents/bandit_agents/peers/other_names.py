@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from bandit_agents.checks.shared_state import generators_of
-from bandit_agents.errors import AgentError
+from bandit_agents.errors import AgentError, takes_no_mask
 from bandit_agents.forms import construct
+from bandit_agents.masks import insists_on_mask, takes_mask
 from bandit_agents.naming import label
 from bandit_agents.peers.trained_model import from_trained_model, is_trained_model
 
@@ -34,7 +35,7 @@ def adapt(
     The class needs one method that returns an arm, like ``act()``, and one that learns a reward,
     like ``update(arm, reward)``. A method also gets the observation if it has a parameter called
     ``obs`` or ``context``, and the number of the step, from 1, if it has one called ``t`` or
-    ``step``.
+    ``step``. The one that returns an arm gets any mask if it has a parameter ``available``.
 
     Args:
         theirs: a class, or an object that is ready to play. A class gets ``num_arms``, ``horizon``
@@ -76,22 +77,31 @@ def adapt(
                 setattr(agent, key, rng.spawn(1)[0])
             else:
                 generator.seed(int(rng.integers(2**32)))
-        return Adapter(agent, name, act, update)
+        return Adapter(agent, name, act, update, num_arms)
 
     make.__name__ = name
     return make
 
 
 class Adapter:
-    def __init__(self, agent: Any, name: str, act: str, update: str) -> None:
+    def __init__(self, agent: Any, name: str, act: str, update: str, num_arms: int) -> None:
         self.adapted, self._name, self._acts, self._updates = agent, name, 0, 0
         self._act, self._act_takes = self._method("act", act, ["obs", "step"])
         self._update, self._update_takes = self._method("update", update, list(_MEANINGS))
+        self._act_name, self._takes_mask = act, takes_mask(self._act)
+        self._all_arms = np.ones(num_arms, bool) if insists_on_mask(self._act) else None
 
-    def act(self, obs: Any) -> Any:
+    def act(self, obs: Any, available: np.ndarray | None = None) -> Any:
         self._acts += 1
         known = {"obs": obs, "step": self._acts}
-        return self._act(*[known[meaning] for meaning in self._act_takes])
+        arguments = [known[meaning] for meaning in self._act_takes]
+        if available is None and self._all_arms is None:
+            return self._act(*arguments)
+        if not self._takes_mask:
+            parameters = ", ".join(["self", *self._act_takes, "available"])
+            raise takes_no_mask(self._name, f"def {self._act_name}({parameters})")
+        mask = self._all_arms if available is None else available
+        return self._act(*arguments, available=np.array(mask))
 
     def update(self, obs: Any, arm: int, reward: float) -> None:
         self._updates += 1
@@ -121,7 +131,11 @@ class Adapter:
                 meaning = "reward"  # as in update(arm, success=False)
             is_new = meaning not in (None, *takes.values())
             is_setting = is_optional and (not is_new or parameter.name == "step")  # a step size
-            if is_setting or parameter.kind > parameter.POSITIONAL_OR_KEYWORD:
+            if (
+                is_setting
+                or parameter.name == "available"
+                or parameter.kind > parameter.POSITIONAL_OR_KEYWORD
+            ):
                 break
             takes[parameter.name] = meaning
         if role == "update" and list(takes.values()) in _ARM_AND_REWARD:

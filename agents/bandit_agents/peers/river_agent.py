@@ -36,8 +36,9 @@ class RiverAgent:
         self.policy, self.arms = policy, list(range(num_arms))
         self.contextual = isinstance(policy, ContextualPolicy)
 
-    def act(self, obs: np.ndarray) -> int:
-        return self.policy.pull(self.arms, *self._context(obs))
+    def act(self, obs: np.ndarray, available: np.ndarray | None = None) -> int:
+        arms = self.arms if available is None else np.flatnonzero(available).tolist()
+        return self.policy.pull(arms, *self._context(obs))
 
     def update(self, obs: np.ndarray, arm: int, reward: float) -> None:
         self.policy.update(arm, *self._context(obs), reward)

@@ -1,9 +1,12 @@
 """A trained Stable-Baselines3 model as an agent. ``compare`` wraps such a model by itself."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+from bandit_agents.errors import TakesNoMask
 
 
 def is_trained_model(candidate: Any) -> bool:
@@ -30,12 +33,23 @@ class TrainedModel:
         self.model, self.memory = model, None  # a recurrent policy's hidden state
         self.last_obs: Any = None  # with no context the obs repeats, so the arm can be reused
 
-    def act(self, obs: Any) -> int:
+    def act(self, obs: Any, available: np.ndarray | None = None) -> int:
+        if available is not None:
+            return self._act_among(obs, available)
         is_array = isinstance(obs, np.ndarray)
         if self.memory is not None or not (is_array and np.array_equal(obs, self.last_obs)):
             action, self.memory = self.model.predict(obs, self.memory, deterministic=True)
             self.last_obs, self.arm = obs, np.asarray(action).item()
         return self.arm
+
+    def _act_among(self, obs: Any, available: np.ndarray) -> int:
+        if "action_masks" not in inspect.signature(self.model.predict).parameters:
+            raise TakesNoMask(
+                f"{type(self.model).__name__} takes no mask, but here only some of the arms are "
+                "available at a step. Train sb3-contrib's MaskablePPO instead."
+            )
+        action, _ = self.model.predict(obs, deterministic=True, action_masks=available)
+        return np.asarray(action).item()
 
     def update(self, obs: Any, arm: int, reward: float) -> None:
         pass

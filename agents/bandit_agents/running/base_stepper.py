@@ -15,6 +15,7 @@ from bandit_agents.running.inputs import Inputs
 
 class BaseStepper(abc.ABC):
     _lock: threading.RLock
+    _env_has_mask = False
 
     def _set_up(self, frozen: FrozenAgent, inputs: Inputs) -> None:
         self.name, self.spec, self._inputs = frozen.name, inputs.spec, inputs
@@ -37,6 +38,13 @@ class BaseStepper(abc.ABC):
 
     @abc.abstractmethod
     def _start(self, seed: int) -> None: ...
+
+    def _require_mask(self, available: Any) -> None:
+        if available is None and self._env_has_mask:
+            raise ValueError(
+                "In this env only some of the arms are available at a step, and the others pay 0. "
+                'Call act(obs, available=info["action_mask"]).'
+            )
 
     def _require_context(self, obs: Any) -> None:
         # A problem with no context shows a single constant, which need not be passed.

@@ -34,6 +34,22 @@ class EasyProblem(gym.Env[np.ndarray, int]):
         return np.ones(1, np.float32), float(click), False, False, {"regret": 0.9 - rate}
 
 
+class EasyProblemWithMask(EasyProblem):
+    """At each step, two arms are not available."""
+
+    horizon = 100
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        return super().reset(seed=seed)[0], self._mask()
+
+    def step(self, action: int) -> Any:
+        *outcome, info = super().step(action)
+        return *outcome, info | self._mask()
+
+    def _mask(self) -> dict[str, np.ndarray]:
+        return {"action_mask": self.np_random.permutation(np.array([0, 0, 1, 1], np.int8))}
+
+
 class ShuffledArms(gym.Wrapper[Any, Any, Any, Any]):
     """Each run numbers the arms in its own way, so that no fixed choice can pass for learning.
 
@@ -48,12 +64,17 @@ class ShuffledArms(gym.Wrapper[Any, Any, Any, Any]):
             self._actions = (self._order + actions.start).tolist()
         self._first = int(actions.start)
         self._has_rows = describes_arms(self.observation_space.shape or (), actions.n)
-        obs, info = self.env.reset(seed=seed)
-        return obs[self._order] if self._has_rows else obs, info
+        return self._shuffled(*self.env.reset(seed=seed))
 
     def step(self, action: int) -> Any:
-        obs, *others = self.env.step(self._actions[action - self._first])
-        return obs[self._order] if self._has_rows else obs, *others
+        obs, *others, info = self.env.step(self._actions[action - self._first])
+        obs, info = self._shuffled(obs, info)
+        return obs, *others, info
+
+    def _shuffled(self, obs: Any, info: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        if "action_mask" in info:
+            info = info | {"action_mask": np.take(info["action_mask"], self._order)}
+        return obs[self._order] if self._has_rows else obs, info
 
     def _keeps_order(self) -> bool:
         return getattr(getattr(self.unwrapped, "problem", None), "order_matters", False)

@@ -12,10 +12,11 @@ from bandit_agents.checks.tracing import (
     check_traces,
     example_pull,
     needs_propensity,
+    states_probabilities,
     traces_of,
 )
-from bandit_agents.errors import explained
-from bandit_agents.protocol import Agent, Spec
+from bandit_agents.masks import joined_shape, split
+from bandit_agents.protocol import Agent, Mask, Spec
 from bandit_agents.running.reuse import is_built_in, key_of, reused
 from bandit_agents.traces import Trace
 
@@ -31,12 +32,14 @@ class FrozenAgent:
 
     def __init__(self, agent: Agent, name: str, spec: Spec) -> None:
         self.agent, self.name, self.spec = agent, name, spec
-        checked, (obs, arm, reward) = Checked(agent, name), example_pull(spec)
+        checked = Checked(agent, name, spec.num_arms)
+        obs, arm, reward, available = example_pull(spec)
         init, act, update = (traces_of if is_built_in(agent) else check_traces)(agent, spec, name)
         self.example_state = state = init.result
         self.init = _frozen(functools.partial(checked.init, spec=spec), init)
         self.act, self.update = _frozen(checked.act, act), _frozen(checked.update, update)
         self.learns_from_obs = update.reads(1)
+        self.learns_from_mask = spec.has_mask and update.reads(4)
         self.reads_obs = self.learns_from_obs or act.reads(2)
         self.has_side_effects = any(
             trace.program.effects or "callback" in str(trace.program) for trace in (act, update)
@@ -48,24 +51,36 @@ class FrozenAgent:
             return _frozen(method, trace)
 
         if needs_propensity(agent):
-            self.update_late = optional(checked.update, arm, reward, reward)
+            self.update_late = optional(checked.update, arm, reward, available, reward)
         pending = jax.ShapeDtypeStruct((spec.num_arms,), jnp.int32)
         self.note_pulls = optional(checked.note_pulls, pending)
-        self.propensity = optional(checked.propensity, arm)
-        #: weights(state, obs) has a weight for each arm, in proportion to its probability.
-        self.weights = jax.jit(lambda state, obs: self._count_choices(state, obs))
-        if hasattr(agent, "probabilities"):
-            with explained(name, "probabilities"):
-                self.weights = optional(agent.probabilities)
+        self.propensity = optional(checked.propensity, arm, available)
+        #: weights(state, obs, available) is in proportion to each arm's probability.
+        self.weights = jax.jit(lambda *given: self._count_choices(*given))
+        if states_probabilities(agent, spec):
+            self.weights = optional(checked.probabilities, available)
 
     @classmethod
     def of(cls, agent: Agent, name: str, spec: Spec) -> Self:
         """Equal built-in agents share one, and so compile only once."""
         return reused(key_of(cls, agent, name, spec), lambda: cls(agent, name, spec))
 
-    def _count_choices(self, state: Any, obs: Array) -> Array:
+    @property
+    def seen_shape(self) -> tuple[int, ...]:
+        """The shape of what a player is given at a step: the observation, joined with any mask."""
+        spec = self.spec
+        return joined_shape(spec.obs_shape, spec.num_arms) if spec.has_mask else spec.obs_shape
+
+    def obs_and_mask(self, seen: Array) -> tuple[Any, Any]:
+        return split(seen, self.spec.obs_shape) if self.spec.has_mask else (seen, None)
+
+    def _count_choices(self, state: Any, obs: Array, available: Mask) -> Array:
         keys = jax.random.split(jax.random.key(0, impl="threefry2x32"), _DRAWS)
-        arms = lax.map(lambda key: self.act(key, state, obs), keys, batch_size=_DRAWS_AT_ONCE)
+
+        def choose(key: Array) -> Array:
+            return self.act(key, state, obs, available)
+
+        arms = lax.map(choose, keys, batch_size=_DRAWS_AT_ONCE)
         return jnp.bincount(arms, length=self.spec.num_arms)
 
 

@@ -10,11 +10,15 @@ import gymnasium as gym
 import numpy as np
 
 from bandit_agents.checks.shared_state import generators_of
+from bandit_agents.masks import Masked, joined
 from bandit_agents.running import spaces
 
 
 class FreshEnv:
-    """Makes a new Gymnasium env for each run, and resets it whenever an episode ends."""
+    """Makes a new Gymnasium env for each run, and resets it whenever an episode ends.
+
+    Where ``info`` has an ``action_mask``, the observation comes `Masked`.
+    """
 
     def __init__(self, make: Callable[[], gym.Env[Any, Any]]) -> None:
         self._make, self._is_used = make, False
@@ -25,14 +29,14 @@ class FreshEnv:
             self.env.close()
             self.env = self._make()
         self._is_used, self._first_action = True, int(self.env.action_space.start)
-        return _copied(self.env.reset(seed=seed)[0])
+        return _shown(*self.env.reset(seed=seed))
 
     def step(self, arm: int) -> tuple[Any, float, float]:
         obs, reward, terminated, truncated, info = self.env.step(arm + self._first_action)
         regret = _number(info.get("regret", math.nan))
         if terminated or truncated:
-            obs, _ = self.env.reset()
-        return _copied(obs), _number(reward), regret
+            obs, info = self.env.reset()
+        return _shown(obs, info), _number(reward), regret
 
     def close(self) -> None:
         self.env.close()
@@ -54,10 +58,18 @@ class EnvGroup:
         return self._as_array(observations), np.array(rewards), np.array(regret)
 
     def _as_array(self, observations: Sequence[Any]) -> np.ndarray:
+        if type(observations[0]) is Masked:
+            bare, masks = zip(*observations, strict=True)
+            return joined(self._as_array(bare), np.array(masks))
         space = self._envs[0].env.observation_space
         if not isinstance(space, gym.spaces.Box):
             observations = [spaces.as_array(space, obs) for obs in observations]
         return np.array(observations, np.float32).reshape(-1, *spaces.array_shape(space))
+
+
+def has_mask(env: gym.Env[Any, Any]) -> bool:
+    """Whether the env reports a mask, as Gymnasium's Taxi does. This resets it."""
+    return "action_mask" in env.reset(seed=0)[1]
 
 
 def copier_of(env: gym.Env[Any, Any], options: dict[str, Any]) -> Callable[[], gym.Env[Any, Any]]:
@@ -83,6 +95,7 @@ def _number(value: Any) -> float:
     return float(value.item() if isinstance(value, np.ndarray) else value)
 
 
-def _copied(obs: Any) -> Any:
+def _shown(obs: Any, info: dict[str, Any]) -> Any:
     """Copy an array, since an env may overwrite it before ``update`` has read it."""
-    return obs.copy() if isinstance(obs, np.ndarray) else obs
+    obs = obs.copy() if isinstance(obs, np.ndarray) else obs
+    return Masked(obs, np.array(info["action_mask"], bool)) if "action_mask" in info else obs

@@ -5,12 +5,13 @@ import functools
 import math
 import reprlib
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from bandit_agents.errors import AgentError
+from bandit_agents.errors import AgentError, none_available
 from bandit_agents.protocol import MAX_ARMS, NO_HORIZON, Agent, Spec, describes_arms
 from bandit_agents.running import spaces
 
@@ -45,6 +46,7 @@ class Inputs:
             horizon=int(min(horizon or NO_HORIZON, NO_HORIZON)),
             obs_shape=spaces.array_shape(env.observation_space),
             reward_range=spaces.stated_reward_range(env),
+            has_mask=getattr(env.unwrapped, "has_mask", False),
         )
         return cls(spec, env.observation_space, int(actions.start))
 
@@ -98,6 +100,25 @@ class Inputs:
             )
         spec = dataclasses.replace(self.spec, num_arms=num_arms, obs_shape=obs_shape)
         return dataclasses.replace(self, spec=spec, removed=removed)
+
+    def with_mask(self) -> "Inputs":
+        return dataclasses.replace(self, spec=dataclasses.replace(self.spec, has_mask=True))
+
+    def mask(self, available: Any, runs: tuple[int, ...] = ()) -> np.ndarray:
+        """Check a mask over all actions, and return one over the agent's arms. None means all."""
+        if available is None:
+            return np.ones((*runs, self.spec.num_arms), bool)
+        given, shape = np.asarray(available), (*runs, len(self.all_actions))
+        mask = given.astype(bool) if given.dtype.kind in "biuf" else None
+        if mask is None or given.shape != shape or (given.dtype != bool and (mask != given).any()):
+            raise ValueError(
+                f"available must have a true or a false for each of the {shape[-1]} actions, in "
+                f"the shape {shape}, not {reprlib.repr(given.tolist())}."
+            )
+        mask = mask[..., self.places] if self.removed else mask
+        if not mask.any(axis=-1).all():
+            raise none_available()
+        return mask
 
     def with_all_rows(self, obs: Any) -> Any:
         """Observations from before an arm was added get copies of their last row."""
@@ -189,6 +210,13 @@ class Inputs:
         if array.shape[:1] != (rows,) or array.size != math.prod(shape):
             raise ValueError(f"obs needs a row for each arm: the shape {shape}, not {array.shape}.")
         return self._for_agent("Each observation", array.reshape(shape), is_read)
+
+
+def whole_number(name: str, value: Any, most: int) -> int:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and 1 <= value <= most and value == int(value)):
+        raise ValueError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}.")
+    return int(value)
 
 
 def require_agent(agent: Any) -> None:

@@ -46,7 +46,8 @@ class AgentOfManyRuns(FrozenAgent):
     def _learned(self, request: Array, packed: Sequence[Array]) -> Any:
         """Return one run's state after it has learned its stored pull, if it has one."""
         state, arm = self._packer.unpack(packed), request[_ARM]
-        pull = self._observations(request)[0], arm.clip(0), request[_REWARD].view(jnp.float32)
+        obs, available = self.obs_and_mask(self._observations(request)[0])
+        pull = obs, arm.clip(0), request[_REWARD].view(jnp.float32), available
         return lax.cond(arm < 0, lambda: state, lambda: self.update(state, *pull))
 
     def _learn_and_act(
@@ -62,7 +63,7 @@ class AgentOfManyRuns(FrozenAgent):
                 self._learned(request, packed),
                 step_key(request[_KEY].view(jnp.uint32), act),
             )
-            arm = self.act(key, state, self._observations(request)[1])
+            arm = self.act(key, state, *self.obs_and_mask(self._observations(request)[1]))
             return stop_recomputation(arm), self._packer.pack(state)
 
         acts = jnp.broadcast_to(request[_ACT, 0], request.shape[1:])
@@ -73,7 +74,7 @@ class AgentOfManyRuns(FrozenAgent):
 
     def _observations(self, request: Array) -> Array:
         """Return the observation of the stored pull, and the one for the next choice."""
-        return request[_OBSERVATIONS].view(jnp.float32).reshape(2, *self.spec.obs_shape)
+        return request[_OBSERVATIONS].view(jnp.float32).reshape(2, *self.seen_shape)
 
 
 class JaxPlayer:
@@ -84,12 +85,17 @@ class JaxPlayer:
     """
 
     def __init__(self, frozen: AgentOfManyRuns, seeds: np.ndarray) -> None:
-        self._frozen, self._checks_rewards = frozen, needs_unit_rewards(frozen.agent)
-        key_data, runs, shape = key_data_of(seeds), len(seeds), frozen.spec.obs_shape
-        self._packed, self.acts, self._has_stored = frozen.start(key_data), 0, False
+        self._key_data, self._checks_rewards = key_data_of(seeds), needs_unit_rewards(frozen.agent)
+        self._packed, self.acts, self._has_stored = frozen.start(self._key_data), 0, False
+        self.play_with(frozen)
         self._nan_at_start = leaves_with_nan(self.state)
+
+    def play_with(self, frozen: AgentOfManyRuns) -> None:
+        """Go on with these compiled functions of the same agent, such as those that take masks."""
+        self._learn()
+        self._frozen, runs, shape = frozen, self._key_data.shape[1], frozen.seen_shape
         self._request = np.zeros((_OBSERVATIONS.start + 2 * math.prod(shape), runs), np.int32)
-        self._request[_KEY] = key_data.view(np.int32)
+        self._request[_KEY] = self._key_data.view(np.int32)
         floats = self._request.view(np.float32)
         self._acts, self._arms, self._rewards = (
             self._request[_ACT],

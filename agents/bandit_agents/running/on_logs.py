@@ -68,15 +68,17 @@ class AgentOnLogs(FrozenAgent):
         first, count, learns_every_row = span
 
         def one_row(row: Array, carry: tuple[Array, Any]) -> tuple[Array, Any]:
-            (choices, state), (obs, arm, reward) = carry, (column[row] for column in log)
+            (choices, state), (seen, arm, reward) = carry, (column[row] for column in log)
+            obs, available = self.obs_and_mask(seen)
 
             def choose(own_key_data: Array) -> Array:
-                return self.act(step_key(own_key_data, first + row + 1), state, obs)
+                return self.act(step_key(own_key_data, first + row + 1), state, obs, available)
 
             is_one = key_data.shape[1] == 1
             chosen = choose(key_data[:, 0])[None] if is_one else vmap_last(choose)(key_data)
             counts = (learns_every_row > 0) | (chosen[0] == arm)
-            after = lax.cond(counts, lambda: self.update(state, obs, arm, reward), lambda: state)
+            pull = obs, arm, reward, available
+            after = lax.cond(counts, lambda: self.update(state, *pull), lambda: state)
             return lax.dynamic_update_index_in_dim(choices, chosen, row, 0), after
 
         none_yet = jnp.zeros((_ROWS_AT_ONCE, key_data.shape[1]), jnp.int32)

@@ -62,8 +62,8 @@ class Players:
             groups = np.array(seeds, np.uint64).reshape(1 if together else len(seeds), -1)
             return (JaxPlayer(self._frozen, group) for group in groups)
         if together:
-            return iter([SideBySide(list(map(self._python_player, seeds)))])
-        return (SideBySide([run]) for run in one_at_a_time(self._python_player, seeds))
+            return iter([SideBySide(list(map(self._python_player, seeds)), self._spec)])
+        return (SideBySide([run], self._spec) for run in one_at_a_time(self._python_player, seeds))
 
     def _python_player(self, seed: int) -> PythonPlayer:
         """Start a run whose randomness comes from ``seed``, even if the agent seeds itself."""

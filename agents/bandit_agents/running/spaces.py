@@ -69,6 +69,8 @@ def one_env_of(envs: VectorEnv[Any, Any, Any]) -> gym.Env[Any, Any]:
     else:
         one.horizon = getattr(bare, "horizon", None) or getattr(bare, "max_episode_steps", None)
         one.reward_range = getattr(bare, "reward_range", None)
+    first = bare.envs[0].unwrapped if isinstance(bare, vector.SyncVectorEnv) else bare
+    one.has_mask = getattr(first, "has_mask", False)
     while isinstance(envs, VectorWrapper):
         if type(envs).step is not VectorWrapper.step and not isinstance(
             envs, _VECTORS_KEEP_REWARDS

@@ -9,7 +9,17 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bandit_agents.protocol import Agent, Key, Spec
+from bandit_agents.protocol import Key, Mask, Spec
+
+
+class CheckedAgent(Protocol):
+    """An agent inside `Checked`, which takes a mask whether or not the agent does."""
+
+    def init(self, key: Key, spec: Spec) -> Any: ...
+
+    def act(self, key: Key, state: Any, obs: Array, available: Mask) -> Array: ...
+
+    def update(self, state: Any, obs: Array, arm: Array, reward: Array, available: Mask) -> Any: ...
 
 
 class JaxEnv(Protocol):
@@ -21,6 +31,8 @@ class JaxEnv(Protocol):
     def start(self, key: Array) -> Any: ...
 
     def observe(self, state: Any) -> Array: ...
+
+    def available(self, state: Any, time: Array) -> Mask: ...
 
     def step(self, key: Array, state: Any, time: Array, arm: Array) -> tuple[Any, Array, Any]:
         """The next state, the reward, and the regret or None."""
@@ -65,13 +77,15 @@ def keys_at(key_data: Keys, step: Any) -> Keys:
     return Keys(step_key(key_data.agent, step), step_key(key_data.visitors, step))
 
 
-def start(agent: Agent, env: JaxEnv, keys: Keys) -> Run:
+def start(agent: CheckedAgent, env: JaxEnv, keys: Keys) -> Run:
     return Run(agent.init(keys.agent, env.spec), env.start(keys.visitors))
 
 
-def step(agent: Agent, env: JaxEnv, keys: Keys, time: Array, run: Run) -> tuple[Run, Outcome]:
-    obs = env.observe(run.env)
-    arm = agent.act(keys.agent, run.agent, obs)
+def step(
+    agent: CheckedAgent, env: JaxEnv, keys: Keys, time: Array, run: Run
+) -> tuple[Run, Outcome]:
+    obs, available = env.observe(run.env), env.available(run.env, time)
+    arm = agent.act(keys.agent, run.agent, obs, available)
     env_state, reward, regret = env.step(keys.visitors, run.env, time, arm)
-    agent_state = agent.update(run.agent, obs, arm, reward)
+    agent_state = agent.update(run.agent, obs, arm, reward, available)
     return Run(agent_state, env_state), Outcome(obs, arm, reward.astype(jnp.float32), regret)

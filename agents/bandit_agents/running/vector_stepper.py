@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import iterate
 
 from bandit_agents.errors import require_room
+from bandit_agents.masks import joined
 from bandit_agents.naming import label
 from bandit_agents.protocol import Agent
 from bandit_agents.running import spaces
@@ -28,7 +29,7 @@ class VectorStepper(BaseStepper):
     """A `Stepper` that drives a copy of its agent for each run of a vector env.
 
     ``Stepper(agent, env)`` returns one of these if ``env`` is a vector env. Every array has the
-    runs as its first axis. It cannot ``learn`` a log, change its arms, or be saved.
+    runs as its first axis. It cannot ``learn`` a log, ``rank``, change its arms, or be saved.
 
     By default a vector env spends the step after an episode's end on a reset, and pays 0 for it.
     The agents learn nothing from that step.
@@ -48,6 +49,7 @@ class VectorStepper(BaseStepper):
         require_agent(agent)
         name, self._lock = name or label(agent), threading.RLock()
         inputs = Inputs.of(self._one_env(env), horizon, agent, name)
+        self._env_has_mask = inputs.spec.has_mask
         self._set_up(AgentOfManyRuns.of(agent, name, inputs.open_spec), inputs)
         self.reset(seed)
 
@@ -76,18 +78,24 @@ class VectorStepper(BaseStepper):
         seeds = run_seeds(seed, "agent", range(self.num_envs))
         self._runs = JaxPlayer(self._frozen, seeds)
         self._steps = 0
+        self._available: np.ndarray | None = None  # the masks that the latest `act` got
         self._chosen: bytes | None = None  # the arms from `act`, until their rewards come
         self._ended: Any = False  # the runs whose next step only resets, and ignores the arm
 
-    def act(self, obs: Any = None) -> Any:
+    def act(self, obs: Any = None, available: Any = None) -> Any:
         """Choose an action for each run, and return them as an array.
 
         Args:
             obs: each run's observation. A problem with no context needs none.
+            available: for each run, a true or a false for each action. The default is all true.
         """
         with self._lock:
             self._require_known_step()
-            arms = self._runs.act(self._observations(obs))
+            self._require_mask(available)
+            seen, self._available = self._observations(obs), self._mask(available)
+            arms = self._runs.act(
+                seen if self._available is None else joined(seen, self._available)
+            )
             self._chosen, self._ended = arms.tobytes(), self._ended_now()
         return arms if self._arms_are_actions else arms + self._inputs.first_action
 
@@ -111,27 +119,44 @@ class VectorStepper(BaseStepper):
             is_array = type(arms) is np.ndarray and arms.ndim == 1
             if not (is_array and arms.tobytes() == self._chosen) or not self._arms_are_actions:
                 arms = self._inputs.arms(self._one_each("arms", arms))
+            if self.spec.has_mask:  # an arm that was played instead counts as available
+                masks = self._inputs.mask(self._available, (self.num_envs,))
+                masks[np.arange(self.num_envs), arms] = True
+                obs = joined(obs, masks)
             if self._ended is not False:
                 arms = np.where(self._ended, -1, arms)
             self._runs.update(obs, arms, rewards)
             self._steps, self._chosen, self._ended = self._steps + 1, None, self._ended_now()
 
-    def probabilities(self, obs: Any = None) -> np.ndarray:
+    def probabilities(self, obs: Any = None, available: Any = None) -> np.ndarray:
         """Return the probability that the next `act` chooses each action, as [runs, arms].
 
         Args:
             obs: the observations that `act` would get.
+            available: the masks that it would get.
         """
-        weigh = self._frozen.weights_of_runs
-        weights = np.asarray(weigh(self.state, self._observations(obs)), np.float64)
+        with self._lock:
+            seen = self._observations(obs), self._mask(available)
+            weights = np.asarray(self._frozen.weights_of_runs(self.state, *seen), np.float64)
         return weights / weights.sum(axis=1, keepdims=True)
 
     def _only_for_one_run(self, *arguments: Any, **options: Any) -> NoReturn:
         raise ValueError(
-            "Only a Stepper on a single env can learn a log, change its arms or be saved."
+            "Only a Stepper on a single env can learn a log, rank or change its arms, or be saved."
         )
 
-    learn = add_arm = remove_arm = save = __getstate__ = _only_for_one_run
+    learn = rank = add_arm = remove_arm = save = __getstate__ = _only_for_one_run
+
+    def _mask(self, available: Any) -> np.ndarray | None:
+        """Check the runs' masks. The first ones compile the agent again."""
+        if available is None and not self.spec.has_mask:
+            return None
+        masks = self._inputs.mask(available, (self.num_envs,))
+        if not self.spec.has_mask:
+            inputs = self._inputs.with_mask()
+            self._set_up(AgentOfManyRuns.of(self._agent, self.name, inputs.open_spec), inputs)
+            self._runs.play_with(self._frozen)
+        return masks
 
     def _ended_now(self) -> Any:
         ended = getattr(self._bare_env, self._ended_name, False)

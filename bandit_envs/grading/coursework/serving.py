@@ -17,6 +17,7 @@ import numpy as np
 
 from bandit_agents.errors import AgentError, crashed
 from bandit_agents.forms import is_jax_agent
+from bandit_agents.masks import joined_shape
 from bandit_agents.running.players import Players
 from bandit_agents.running.python_player import SharesState
 from bandit_envs.grading.coursework.built_in import HandsBack, forbid_built_in
@@ -65,10 +66,12 @@ def _serve(requests: BinaryIO, replies: BinaryIO, failures: dict[str, BaseExcept
     """Each request holds the arms played and their rewards, and then the next observations."""
     code, task, setting = pickle.load(requests)
     spec, seeds = setting["spec"], setting["seeds"]
+    shape = spec["obs_shape"]
+    shape = joined_shape(shape, spec["num_arms"]) if spec["has_mask"] else shape
 
     def receive() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         arms, rewards, observations = pickle.load(requests)
-        obs = np.frombuffer(observations, np.float32).reshape(-1, *spec["obs_shape"])
+        obs = np.frombuffer(observations, np.float32).reshape(-1, *shape)
         return np.frombuffer(arms, np.uint32), np.frombuffer(rewards), obs.copy()
 
     take_over_seeds(seeds[0])

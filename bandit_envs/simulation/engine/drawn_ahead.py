@@ -41,7 +41,7 @@ class DrawnAhead(ProblemOnHost):
 
 def is_possible(problem: Problem) -> bool:
     """Whether the state stays, and a short run drawn ahead equals one of single steps."""
-    if problem.num_arms > _MOST_ARMS:
+    if problem.num_arms > _MOST_ARMS or problem.has_mask:
         return False
     times = np.linspace(0, problem.horizon - 1, _FEWEST_STEPS).astype(int)
     arms = np.arange(len(times)) % problem.num_arms

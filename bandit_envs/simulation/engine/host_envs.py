@@ -1,11 +1,13 @@
 """A problem as a `HostEnv`, for Python agents. Its runs are those of its Gymnasium env."""
 
 import math
+from typing import Any
 
 import numpy as np
 
+from bandit_agents.masks import Masked
 from bandit_envs.backends.on_numpy import OneRun, first_state, means_of
-from bandit_envs.problems.base import Problem, read_only
+from bandit_envs.problems.base import Problem, mask_of, read_only
 
 _MOST_TO_COPY = 2_000  # numbers in an observation. An agent gets a larger one as a read-only view
 
@@ -16,12 +18,12 @@ class ProblemOnHost:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._copies = problem, math.prod(problem.obs_shape) <= _MOST_TO_COPY
 
-    def reset(self, seed: int) -> np.ndarray:
+    def reset(self, seed: int) -> Any:
         self._backend = OneRun(np.random.default_rng(seed))
         self._state, self._time = first_state(self._problem, self._backend), 0
         return self._observation()
 
-    def step(self, arm: int) -> tuple[np.ndarray, float, float]:
+    def step(self, arm: int) -> tuple[Any, float, float]:
         step = self._problem.step(self._backend, self._state, self._time, arm)
         self._state, self._time = step[0], self._time + 1
         return self._observation(), float(step[1]), float(step[2])
@@ -32,8 +34,10 @@ class ProblemOnHost:
     def close(self) -> None:
         pass
 
-    def _observation(self) -> np.ndarray:
-        obs = self._problem.observation(self._state)
-        if self._copies:
-            return np.array(obs, np.float32)
-        return read_only(np.asarray(obs, np.float32))
+    def _observation(self) -> Any:
+        problem = self._problem
+        obs = problem.observation(self._state)
+        obs = np.array(obs, np.float32) if self._copies else read_only(np.asarray(obs, np.float32))
+        if not problem.has_mask:
+            return obs
+        return Masked(obs, mask_of(problem, np, self._state, min(self._time, problem.horizon - 1)))

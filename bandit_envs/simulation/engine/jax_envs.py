@@ -12,15 +12,18 @@ import numpy as np
 from jax import Array
 
 from bandit_agents.errors import line_of
-from bandit_agents.protocol import Spec
+from bandit_agents.masks import Masked
+from bandit_agents.protocol import Mask, Spec
 from bandit_agents.running.seeds import key_data_of
 from bandit_agents.running.step import JaxEnv, step_key
 from bandit_envs.backends.on_jax import JaxBackend, first_state, in_32_bits, like
 from bandit_envs.problems import Problem, name_of
+from bandit_envs.problems.base import mask_of
 
 
 def spec_of(problem: Problem) -> Spec:
-    return Spec(problem.num_arms, problem.horizon, problem.obs_shape, problem.reward_range)
+    fields = problem.num_arms, problem.horizon, problem.obs_shape, problem.reward_range
+    return Spec(*fields, has_mask=problem.has_mask)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,10 @@ class ProblemEnv:
         with self._explained():
             obs = jnp.asarray(self.problem.observation(state), jnp.float32)
         return obs.reshape(self.problem.obs_shape)
+
+    def available(self, state: Any, time: Array) -> Mask:
+        with self._explained():
+            return mask_of(self.problem, jnp, state, time) if self.problem.has_mask else None
 
     def step(self, key: Array, state: Any, time: Array, arm: Array) -> tuple[Any, Array, Array]:
         with self._explained():
@@ -99,7 +106,8 @@ class GymnaxEnv:
         self._may_truncate = isinstance(limit, jax.core.Tracer) or horizon > limit
         obs = jax.eval_shape(lambda: self._reset(jax.random.key(0)).obs)
         reward_range = problem.reward_range if problem and self.is_bare else None
-        self.spec = Spec(int(actions.n), horizon, obs.shape, reward_range)
+        has_mask = getattr(problem, "has_mask", False)
+        self.spec = Spec(int(actions.n), horizon, obs.shape, reward_range, has_mask=has_mask)
 
     def start(self, key: Array) -> tuple[_Episode, _Episode]:
         """Return the state: the current episode, and a copy of how the first one began."""
@@ -108,6 +116,9 @@ class GymnaxEnv:
 
     def observe(self, state: tuple[_Episode, _Episode]) -> Array:
         return state[0].obs
+
+    def available(self, state: tuple[_Episode, _Episode], time: Array) -> Mask:
+        return self._env.action_mask(state[0].state, self._params) if self.spec.has_mask else None
 
     def step(self, key: Array, state: Any, time: Array, arm: Array) -> tuple[Any, Array, Any]:
         (now, first), env_step = state, self._env.step_env if self.is_bare else self._env.step
@@ -134,28 +145,33 @@ class OnHost:
     def __init__(self, env: JaxEnv) -> None:
         def start(key_data: Any) -> Any:
             state = env.start(step_key(key_data, 0))
-            return state, env.observe(state)
+            return state, (env.observe(state), env.available(state, jnp.int32(0)))
 
         def step(key_data: Any, state: Any, time: Any, arm: Any) -> Any:
             state, reward, regret = env.step(step_key(key_data, time + 1), state, time, arm)
-            return state, env.observe(state), reward, np.nan if regret is None else regret
+            shown = env.observe(state), env.available(state, time + 1)
+            return state, shown, reward, np.nan if regret is None else regret
 
         self._start, self._step = jax.jit(start), jax.jit(step)
 
-    def reset(self, seed: int) -> np.ndarray:
+    def reset(self, seed: int) -> Any:
         self._key_data, self._time = key_data_of(np.array(seed, np.uint64)), np.int32(0)
-        self._state, obs = self._start(self._key_data)
-        return np.array(obs)
+        self._state, shown = self._start(self._key_data)
+        return _on_host(*shown)
 
-    def step(self, arm: int) -> tuple[np.ndarray, float, float]:
-        self._state, obs, reward, regret = self._step(
+    def step(self, arm: int) -> tuple[Any, float, float]:
+        self._state, shown, reward, regret = self._step(
             self._key_data, self._state, self._time, np.int32(arm)
         )
         self._time += 1
-        return np.array(obs), float(reward), float(regret)
+        return _on_host(*shown), float(reward), float(regret)
 
     def close(self) -> None:
         pass
+
+
+def _on_host(obs: Array, available: Mask) -> Any:
+    return np.array(obs) if available is None else Masked(np.array(obs), np.array(available))
 
 
 def _as_array(obs: Any) -> Array:

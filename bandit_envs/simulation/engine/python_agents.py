@@ -23,6 +23,8 @@ class PythonJob:
     new_env: Callable[[], Any]
     horizon: int
     batch: int
+    delay: int
+    wait: int
     seed: int
     problem: Problem | None  # set only if the env is this problem with no wrapper
 
@@ -31,7 +33,14 @@ class PythonJob:
     ) -> Generator[None, None, None]:
         """Play each run with a new agent, and yield after it. The tally is filled from row 0."""
         start = partial(
-            PythonPlayer, self.factory, tally.name, tally.arms, self.horizon, self.batch
+            PythonPlayer,
+            self.factory,
+            tally.name,
+            tally.arms,
+            self.horizon,
+            self.batch,
+            delay=self.delay,
+            wait=self.wait,
         )
         seeds, visitors = (
             run_seeds(self.seed, use, runs).tolist() for use in ("agent", "visitors")

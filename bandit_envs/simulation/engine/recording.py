@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from bandit_agents.checks.tracing import Checked, states_probabilities
 from bandit_agents.errors import explained, require_unit_rewards
 from bandit_agents.forms import is_jax_agent
+from bandit_agents.masks import Masked
 from bandit_agents.protocol import Spec
 from bandit_agents.running import spaces
 from bandit_agents.running.batched import in_batches
@@ -30,6 +32,7 @@ class Frame(NamedTuple):
 
     step: int
     obs: Any
+    available: np.ndarray | None  # None where all arms always are
     true_means: np.ndarray | None  # None where the environment does not tell them
     belief: dict[str, np.ndarray]
     observed: np.ndarray  # the mean of each arm's rewards that the agent had been told by then
@@ -38,6 +41,14 @@ class Frame(NamedTuple):
     pulls: np.ndarray
     totals: np.ndarray  # the sum of each arm's rewards
     regret: float  # NaN where the environment reports none
+
+    @property
+    def best_arm(self) -> int | None:
+        """The available arm with the highest true mean, if those are known."""
+        if self.true_means is None:
+            return None
+        available = True if self.available is None else self.available
+        return int(np.where(available, self.true_means, -np.inf).argmax())
 
 
 class Recorder(NamedTuple):
@@ -63,8 +74,9 @@ class Recorder(NamedTuple):
                     observed = sums.means()
                 sums.add(game.play(step - 1 - max(reported, before)))
                 true_means = env.true_means(step - 1) if hasattr(env, "true_means") else None
-                belief = checked_belief(player.belief(game.obs), name, self.spec.num_arms)
-                seen = game.obs, true_means, belief, observed
+                obs, available = game.obs if self.spec.has_mask else (game.obs, None)
+                belief = checked_belief(player.belief(obs, available), name, self.spec.num_arms)
+                seen = obs, available, true_means, belief, observed
                 sums.add([last := next(game.play(1))])
                 pull = last.arms.item(), last.rewards.item()
                 frames.append(Frame(step, *seen, *pull, sums.pulls, sums.totals, sums.regret))
@@ -105,7 +117,7 @@ class _Sums:
 
 
 class _PythonPlayer(PythonPlayer):
-    def belief(self, obs: Any) -> Any:
+    def belief(self, obs: Any, available: Any) -> Any:
         if not callable(method := getattr(self.inner, "belief", None)):
             return {}
         before = self.rng.bit_generator.state
@@ -119,30 +131,38 @@ class _JaxPlayer:
     def __init__(self, agent: Any, name: str, spec: Spec, seed: int, env: Any) -> None:
         frozen = PlanningAgent.of(agent, name, spec)
         self._planner = Planner(frozen, key_data_of(run_seeds(seed, "agent", range(1))[0]))
-        self._believe = reused(key_of(_believer, agent, name), lambda: _believer(agent, name))
+        self._believe = reused(
+            key_of(_believer, agent, name, spec), lambda: _believer(agent, name, spec)
+        )
         self._as_array = functools.partial(np.asarray, dtype=np.float32)
         if isinstance(env, FreshEnv):
             self._as_array = functools.partial(spaces.as_array, env.env.observation_space)
         self._no_obs = None if frozen.reads_obs else frozen.no_obs
 
     def act(self, obs: Any) -> int:
-        return self._planner.act(self._no_obs or self._as_array(obs).tobytes())
+        return self._planner.act(self._as_bytes(obs))
 
     def update(self, obs: Any, arm: int, reward: float) -> None:
-        self._planner.update(self._no_obs or self._as_array(obs).tobytes(), arm, reward)
+        self._planner.update(self._as_bytes(obs), arm, reward)
 
-    def belief(self, obs: Any) -> Any:
+    def _as_bytes(self, obs: Any) -> bytes:
+        if type(obs) is Masked:
+            return self._as_bytes(obs.obs) + obs.available.astype(np.float32).tobytes()
+        return self._no_obs or self._as_array(obs).tobytes()
+
+    def belief(self, obs: Any, available: Any) -> Any:
         shape = self._planner.frozen.spec.obs_shape
-        return self._believe(self._planner.state, self._as_array(obs).reshape(shape))
+        return self._believe(self._planner.state, self._as_array(obs).reshape(shape), available)
 
 
-def _believer(agent: Any, name: str) -> Callable[[Any, Any], Any]:
+def _believer(agent: Any, name: str, spec: Spec) -> Callable[..., Any]:
     """A JAX agent's belief, with its probabilities if it states them."""
 
-    def believe(state: Any, obs: Any) -> dict[str, Any]:
+    def believe(state: Any, obs: Any, available: Any) -> dict[str, Any]:
         belief = {}
-        if hasattr(agent, "probabilities"):
-            belief["probability"] = agent.probabilities(state, obs)
+        if states_probabilities(agent, spec):
+            checked = Checked(agent, name, spec.num_arms)
+            belief["probability"] = checked.probabilities(state, obs, available)
         if callable(getattr(agent, "belief", None)):
             with explained(name, "belief"):
                 stated = agent.belief(state, obs)

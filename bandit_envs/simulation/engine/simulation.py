@@ -61,7 +61,7 @@ def simulation_of(agent: Agent, name: str, env: JaxEnv) -> Simulation:
         filled = (
             ProblemEnv(env.problem.replace(**parameters)) if isinstance(env, ProblemEnv) else env
         )
-        return Checked(built if is_ours else agent, name), filled
+        return Checked(built if is_ours else agent, name, env.spec.num_arms), filled
 
     identity = (tree, others, structure) if is_ours and structure else None
     return Simulation(settings, parameters, Code(identity, build))

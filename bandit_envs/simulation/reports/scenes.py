@@ -111,8 +111,8 @@ def _most_pulled(films: Mapping[str, Sequence[Frame]]) -> np.ndarray:
     """The best arm, and those that were pulled most."""
     last = [film[-1] for film in films.values()]
     popularity = np.sum([frame.pulls for frame in last], axis=0, dtype=float)
-    if last[0].true_means is not None:
-        popularity[last[0].true_means.argmax()] = np.inf
+    if last[0].best_arm is not None:
+        popularity[last[0].best_arm] = np.inf
     return np.sort(np.argsort(-popularity, kind="stable")[:_MOST_OF_MANY])
 
 
@@ -137,7 +137,6 @@ def _panel(name: str, film: Sequence[Frame], look: _Look) -> Panel:
             others = np.delete(frame.pulls, arms).sum(), np.delete(frame.totals, arms).sum()
             rows.append(Row(int(others[0]), look.earned(others[1])))
         places = {arm: place for place, arm in enumerate(arms.tolist())}
-        best = None if frame.true_means is None else int(frame.true_means.argmax())
         score = frame.regret if look.has_regret else float(frame.totals.sum())
         scene = Scene(
             choice=f"Chose “{look.labels[frame.arm]}” and got {number(frame.reward)}.",
@@ -145,7 +144,7 @@ def _panel(name: str, film: Sequence[Frame], look: _Look) -> Panel:
             score=score,
             rows=rows,
             chosen=places[frame.arm],
-            best=places.get(best, -1),
+            best=places.get(frame.best_arm, -1),
             guest=look.labels[arms[-1]] if has_guest else "",
             ticks=axis.ticks(),
             zoom=zoom[0],

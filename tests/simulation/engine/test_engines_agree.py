@@ -82,7 +82,7 @@ def test_every_agent_on_every_problem(name, env_id):
         ("GaussianBandit-v0", {"means": [0, 1], "drift": 0.1}),
     ],
 )
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 def test_the_problems_other_forms(env_id, options):
     run_both(env_id, EpsilonGreedy(), env_kwargs=options, horizon=600)
 
@@ -154,14 +154,14 @@ NAMES = st.lists(st.sampled_from(list(OPERATIONS)), min_size=1, max_size=4)
 
 @settings(max_examples=8)
 @given(NAMES, NAMES)
-@pytest.mark.thorough
+@pytest.mark.exhaustive
 def test_generated_agents(in_act, in_update):
     agent = Generated(in_act, in_update)
     assert np.array_equal(run_both(CERTAIN, agent).pulls, by_hand(agent))
 
 
 @pytest.mark.parametrize("first", range(0, len(OPERATIONS), 5))
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 def test_every_operation(first):
     names = list(OPERATIONS)[first : first + 5]
     agent = Generated([*names, "randint"], ["randint", *names])

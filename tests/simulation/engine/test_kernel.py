@@ -30,7 +30,7 @@ def pulls_of(agent, engine):
     return compare(CLICKS, {"": agent}, runs=2, engine=engine)[""].pulls.tolist()
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(2, thorough=1)
 @pytest.mark.parametrize("name", [name for name in AGENTS if name != "batched"])
 def test_few_runs_are_those_of_the_plain_engine(name, caplog):
     assert pulls_of(AGENTS[name](), "tuned") == pulls_of(AGENTS[name](), "plain")
@@ -74,7 +74,8 @@ def test_a_users_agent_gets_a_kernel_or_silently_does_without(change, fits, kern
     agent = Uses(change)
     stepper, state, obs = Stepper(agent, 5), {"numbers": jnp.arange(5.0)}, jnp.ones(1)
     for reward in (0, 1, 0, 0, 1, 0):
-        assert (arm := stepper.act()) == agent.act(None, state, obs)
+        arm = stepper.act()
+        assert arm == agent.act(None, state, obs)
         stepper.update(None, arm, reward)
         state = agent.update(state, obs, arm, reward)
     assert pulls_of(agent, "tuned") == pulls_of(agent, "plain")

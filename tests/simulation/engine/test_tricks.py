@@ -41,7 +41,7 @@ FUNCTIONS = {
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
-@pytest.mark.sample(3)
+@pytest.mark.sample(3, thorough=3)
 def test_batching_agrees_with_vmap(name):
     rng, function = np.random.default_rng(0), FUNCTIONS[name]
     x, i, t = jnp.float32(rng.normal(size=(2, 3, RUNS))), jnp.arange(RUNS) % 2, jnp.int32(1)
@@ -82,7 +82,7 @@ def test_the_keys_of_all_runs_and_steps_are_independent():
         lambda key: lax.cond(jax.random.bernoulli(key), draws, lambda key: -draws(key), key),
     ],
 )
-@pytest.mark.sample(1)
+@pytest.mark.sample(1, thorough=2)
 def test_the_fast_hash_gives_jaxs_own_bits(function):
     key_data = jnp.asarray(key_data_of(run_seeds(0, "agent", range(RUNS))))
     keys = step_key(key_data, 0)
@@ -129,7 +129,7 @@ RACE = """
 """
 
 
-@pytest.mark.thorough
+@pytest.mark.exhaustive
 def test_x64_and_several_devices_give_the_same_runs(python):
     plain = python(RACE, JAX_PLATFORMS="cpu").splitlines()
     wide = python(RACE, JAX_PLATFORMS="cpu", JAX_ENABLE_X64="1").splitlines()

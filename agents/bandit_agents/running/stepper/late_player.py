@@ -1,13 +1,14 @@
 """One run of a JAX agent whose rewards may come late, and in any order."""
 
-import math
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from bandit_agents.checks.tracing import needs_propensity
 from bandit_agents.errors import require_room
-from bandit_agents.running.late import Pull, Queue
+from bandit_agents.running.late import REFRESHES, Pull, Queue, TimedQueue
+from bandit_agents.running.stepper.only_clicks import OnlyClicks
 from bandit_agents.running.stepper.planner import Planner
 
 _FEWEST_FOR_SHARES = 20  # rows
@@ -16,32 +17,42 @@ _FEWEST_FOR_SHARES = 20  # rows
 class LatePlayer:
     """A `Planner`, with the queue of its pulls that await their rewards.
 
-    While any do, it acts on a second state, in which the agent has noted those pulls.
+    While any do, it acts on a second state, in which the agent has noted those pulls. `act` and
+    `update` take what the planner does: the bytes of the observation, and then those of any mask.
     """
 
-    def __init__(self, planner: Planner) -> None:
-        self.planner, self._frozen, self._queue = planner, planner.frozen, Queue()
+    def __init__(self, planner: Planner, wait: int | None) -> None:
+        self.planner, self._frozen, self.wait = planner, planner.frozen, wait
+        self._queue: Any = TimedQueue(wait) if wait else Queue()
+        self.only_clicks = None if wait else OnlyClicks()
         self._notes_pulls = hasattr(self._frozen.agent, "note_pulls")
         self._needs_propensity = needs_propensity(self._frozen.agent)
         self._acting: Any = None  # that second state, packed. It is kept until a reward comes
+        self.staleness = 0.0  # with ``wait``: the share of its pending pulls that has been settled
         # The latest pull. It is not yet in the queue, because its reward may come next.
-        self._latest: tuple[bytes, int] | None = None
-        if not (self._notes_pulls or self._needs_propensity):  # then no pull has to be queued
+        self._latest: tuple[bytes, int, int] | None = None
+        if not (
+            self._notes_pulls or self._needs_propensity or wait or self._frozen.learns_from_mask
+        ):
             self.act, self.update = planner.act, planner.update  # type: ignore[method-assign,assignment]
 
-    def act(self, obs: bytes) -> int:
-        if self._latest or self._queue.groups:
-            arm = self.planner.act_on(self.acting, obs)
+    def act(self, seen: bytes) -> int:
+        step = self.planner.acts
+        if self.wait:
+            self._write_off(step)
+        if (self._latest or self._queue.groups) and self.queue and self._notes_pulls:
+            arm = self.planner.act_on(self.acting, seen)
         else:
-            arm = self.planner.act(obs)
-        self._latest = obs, arm
+            arm = self.planner.act(seen)
+        self._latest = seen, arm, step
         return arm
 
-    def update(self, obs: bytes, arm: int, reward: float) -> None:
-        if self._queue.groups:
-            self.planner.update(obs, arm, reward, self._settle(obs, arm))
+    def update(self, seen: bytes, arm: int, reward: float) -> None:
+        if self._queue.groups or self.wait or self._frozen.learns_from_mask:
+            obs = seen[: len(self._frozen.no_obs)]
+            self._learn(self._settle(obs, arm)._replace(obs=obs), reward)
         else:  # the reward is on time
-            self.planner.update(obs, arm, reward)
+            self.planner.update(seen, arm, reward)
             self._latest = None
 
     def learn(
@@ -58,7 +69,7 @@ class LatePlayer:
         A few such rows show no shares, and count as the agent's own choices.
         """
         require_room(self.planner.learned + len(arms))
-        awaited = self._awaited(obs, arms, pending)
+        awaited = self._awaited(obs, rewards, pending)
         is_log = self._needs_propensity and len(arms) - len(awaited) >= _FEWEST_FOR_SHARES
         if (
             is_log
@@ -71,22 +82,31 @@ class LatePlayer:
                 "and rows of one arm do not show it. Pass the whole log at once, or propensities=."
             )
         noted = np.full(len(arms), np.nan, np.float32)
+        width = self._frozen.spec.num_arms if self._frozen.learns_from_mask else 0
+        masks = np.ones((len(arms), width), bool)
         for row in awaited:
-            noted[row] = self._settle(obs[row].tobytes(), int(arms[row]))
+            pull = self._settle(obs[row].tobytes(), int(arms[row]))
+            noted[row] = pull.propensity
+            if pull.mask:
+                masks[row] = np.frombuffer(pull.mask, np.float32)
         if is_log:
             logged = arms[np.isnan(noted)]
             noted[np.isnan(noted)] = np.bincount(logged)[logged] / len(logged)
-        columns = obs, arms, rewards, noted if propensities is None else propensities
+        columns = obs, masks, arms, rewards, noted if propensities is None else propensities
         self.planner.go_on_from(self._frozen.learn_rows(self.planner.packed, *columns))
         self.planner.learned += len(arms)
+        self._acting = None
 
-    def _awaited(self, obs: np.ndarray, arms: np.ndarray, pending: bool | None) -> list[int]:
+    def _awaited(self, obs: np.ndarray, rewards: np.ndarray, pending: bool | None) -> list[int]:
         """The rows that report on pending pulls. The others are a log from elsewhere."""
         waiting = len(self.queue)
+        are_new_clicks = pending is None and self.planner.acts > 0 and rewards.all()
+        if self.wait and (pending or are_new_clicks):
+            return list(range(len(rewards)))
         if pending is False or not waiting:
             return []
         if pending:
-            return list(range(min(len(arms), waiting)))
+            return list(range(min(len(rewards), waiting)))
         seen = {pulls[0].obs for pulls in self.queue.groups.values()}
         rows = [row for row, row_obs in enumerate(obs) if row_obs.tobytes() in seen]
         if waiting < len(rows) <= 2 * waiting:
@@ -100,10 +120,13 @@ class LatePlayer:
     def queue(self) -> Queue:
         """The pulls that await their rewards. The latest joins them, as its reward is not next."""
         if self._latest:
-            (obs, arm), chosen_on = self._latest, self._state_with_queue()
-            propensity, self._acting = self._frozen.note(self._as_array(obs), arm, *chosen_on)
-            propensity = float(propensity) if self._needs_propensity else 1.0
-            self._queue.add(Pull(obs, arm, propensity=propensity), group=(arm, obs))
+            (seen, arm, step), size, propensity = self._latest, len(self._frozen.no_obs), 1.0
+            if self._notes_pulls or self._needs_propensity:
+                numbers, chosen_on = np.frombuffer(seen, np.float32), self._state_with_queue()
+                chance, self._acting = self._frozen.note(numbers, arm, *chosen_on)
+                propensity = float(chance) if self._needs_propensity else 1.0
+            obs, mask = seen[:size], seen[size:] if self._frozen.learns_from_mask else b""
+            self._queue.add(Pull(obs, arm, propensity=propensity, mask=mask, step=step), (arm, obs))
             self._latest = None
         return self._queue
 
@@ -112,16 +135,40 @@ class LatePlayer:
         """The packed state on which the next choice is made."""
         return self._state_with_queue() if self.queue else self.planner.packed
 
-    def wait_for(self, pulls: list[Pull], acting: Any = None) -> None:
+    @property
+    def late_clicks(self) -> Counter[int]:
+        return self._queue.late_clicks if self.wait else Counter()
+
+    def wait_for(self, pulls: list[Pull], late_clicks: dict[int, int], acting: Any = None) -> None:
         """Take over the pending pulls of another run, and its state with them noted, if known."""
-        for pull in pulls:
+        for pull in sorted(pulls, key=lambda pull: pull.step) if self.wait else pulls:
             self._queue.add(pull, group=(pull.arm, pull.obs))
+        self.late_clicks.update(late_clicks)
         self._acting = None if acting is None else self._frozen.pack(acting)
 
-    def _settle(self, obs: bytes, arm: int) -> float:
-        """Remove a pull from the queue. Return its propensity, or NaN if that is unknown."""
-        pull, self._acting = self.queue.take(arm, group=(arm, obs)), None
-        return pull.propensity if pull.arm == arm else math.nan
+    def _learn(self, pull: Pull, reward: float) -> None:
+        seen = pull.obs + (pull.mask or self._frozen.no_mask)
+        self.planner.update(seen, pull.arm, reward, pull.propensity)
+
+    def _write_off(self, step: int) -> None:
+        share = 1 / max(len(self.queue), 1)
+        for pull in self._queue.write_off(step):
+            self._learn(pull, 0.0)
+            self._grow_stale(share)
+
+    def _settle(self, obs: bytes, arm: int) -> Pull:
+        """Remove a pull from the queue. Return it, or a blank one if it was of another arm."""
+        if not (self.queue or self.wait):
+            return Pull(obs, arm)
+        pull = self._queue.take(arm, group=(arm, obs))
+        self._grow_stale(1 / max(len(self._queue.groups), 1) if self.wait else 1)
+        return pull if pull.arm == arm else Pull(obs, arm)
+
+    def _grow_stale(self, share: float) -> None:
+        """Noting all pending pulls afresh takes long, so under ``wait`` a few changes add up."""
+        self.staleness += share
+        if self.staleness * REFRESHES >= 1:
+            self._acting, self.staleness = None, 0.0
 
     def _state_with_queue(self) -> Any:
         if not (self._notes_pulls and self._queue):
@@ -135,6 +182,3 @@ class LatePlayer:
             packed = self.planner.packed
             self._acting = self._frozen.note_rows(packed, obs, np.array(arms, np.int32), pulls)
         return self._acting
-
-    def _as_array(self, obs: bytes) -> np.ndarray:
-        return np.frombuffer(obs, np.float32).reshape(self._frozen.obs_shape)

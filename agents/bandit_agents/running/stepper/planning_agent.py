@@ -1,6 +1,5 @@
 """The compiled functions behind `Planner`: learn some pulls, and plan the next choices."""
 
-import math
 import struct
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -15,8 +14,9 @@ from bandit_agents._fast.kernel import jit_as_one_kernel
 from bandit_agents._fast.packing import Packer
 from bandit_agents._fast.transforms import with_fast_hashes
 from bandit_agents.checks.tracing import needs_propensity
+from bandit_agents.masks import split
 from bandit_agents.ops import one_hot
-from bandit_agents.protocol import Agent, Spec
+from bandit_agents.protocol import Agent, Mask, Spec
 from bandit_agents.running.frozen_agent import FrozenAgent
 from bandit_agents.running.step import Keys, Run, keys_at, step, step_key
 
@@ -29,10 +29,14 @@ class _Assumed(NamedTuple):
     """The env of a plan. It always shows this observation, and pays this reward."""
 
     obs: Array
+    mask: Mask
     reward: Array
 
     def observe(self, state: None) -> Array:
         return self.obs
+
+    def available(self, state: None, time: Array) -> Mask:
+        return self.mask
 
     def step(self, key: Array, state: None, time: Array, arm: Array) -> tuple[None, Array, None]:
         return None, self.reward, None
@@ -44,15 +48,17 @@ class PlanningAgent(FrozenAgent):
     The argument of `advance` is one array too, the request. Its `head` has the data of the
     run's key, the number of choices made, the number of rows, and the new plan's length, reward and
     observation. Each `row` after that is a pull to learn: its arm, reward, propensity and
-    observation. The arm -1 stands for the one that the latest plan has at that place.
+    observation. The arm -1 stands for the one that the latest plan has at that place. If the spec
+    has a mask, each observation is joined with one.
     """
 
     def __init__(self, agent: Agent, name: str, spec: Spec) -> None:
         super().__init__(agent, name, spec)
         #: The shape of the observations that it is sent. An agent that reads none gets a constant.
         self.obs_shape = spec.obs_shape if self.reads_obs else (1,)
-        features = math.prod(self.obs_shape)
-        self.no_obs = np.ones(features, np.float32).tobytes()
+        self.no_obs = np.ones(self.obs_shape, np.float32).tobytes()
+        self.no_mask = np.ones(spec.num_arms if spec.has_mask else 0, np.float32).tobytes()
+        features = len(self.no_obs + self.no_mask) // 4
         self.head = struct.Struct(f"=IIIiif{4 * features}s")
         self.row = struct.Struct(f"=iff{4 * features}s")
         # An agent that prints, or raises an error, must not do so for steps that never come.
@@ -76,24 +82,25 @@ class PlanningAgent(FrozenAgent):
                 compiler_options=one_thread_options(),
                 donate_argnums=range(2, 2 + len(large)),
             )
-        #: learn_rows(packed, obs, arms, rewards, propensities) learns any number of pulls.
-        self.learn_rows = self._for_each_row(self._learn)
+        #: learn_rows(packed, obs, masks, arms, rewards, propensities) learns any number of pulls.
+        self.learn_rows = self._for_each_row(self._learn_row)
         #: note_rows(packed, obs, arms, pulls) counts that many pulls of each row as pending.
         self.note_rows = self._for_each_row(self._note)
-        #: note(obs, arm, *packed) counts one, and also returns the probability that chose it.
+        #: note(seen, arm, *packed) counts one, and also returns the probability that chose it.
         self.note = jax.jit(lambda *given: self._note_one(*given))
 
     def _advance(self, count: Array, request: Array, *packed: Array) -> tuple[Array, ...]:
         arms, state = self._packer.unpack(packed)
         head, rows = jnp.split(request, [self.head.size // 4])
         key_data, acts, length = head[:2].view(jnp.uint32), head[2], head[4]
-        env = _Assumed(self._observation(head[6:]), head[5].view(jnp.float32))
+        env = _Assumed(*self._sent(head[6:].view(jnp.float32)), head[5].view(jnp.float32))
 
         def learn_row(index: Array, state: Any) -> Any:
             row = rows.reshape(self.longest, -1)[index]
             reward, propensity = row[1:3].view(jnp.float32)
             arm = jnp.where(row[0] < 0, arms[index], row[0])
-            return self._learn(state, self._observation(row[3:]), arm, reward, propensity)
+            obs, available = self._sent(row[3:].view(jnp.float32))
+            return self._learn((state, obs, arm, reward, available), propensity)
 
         def plan_step(index: Array, carry: tuple[Run, Array]) -> tuple[Run, Array]:
             (run, arms), time = carry, acts + index
@@ -101,24 +108,33 @@ class PlanningAgent(FrozenAgent):
             if self.longest > 1:
                 run, outcome = step(self, env, keys, time, run)  # type: ignore[arg-type]
                 return run, lax.dynamic_update_index_in_dim(arms, outcome.arm, index, 0)
-            return run, arms.at[index].set(self.act(keys.agent, run.agent, env.obs))
+            return run, arms.at[index].set(self.act(keys.agent, run.agent, env.obs, env.mask))
 
         state = lax.fori_loop(jnp.int32(0), count, learn_row, state)
         first = Run(state, None), arms
         _, arms = lax.fori_loop(jnp.int32(0), length, with_fast_hashes(plan_step), first)
         return self._packer.pack((arms, state))
 
-    def _observation(self, numbers: Array) -> Array:
-        return self._whole(numbers.view(jnp.float32))
+    def _sent(self, numbers: Array) -> tuple[Array, Mask]:
+        """The observation and the mask, as the agent takes them."""
+        obs, available = split(numbers, self.obs_shape)
+        return self._whole(obs), available if self.spec.has_mask else None
 
     def _whole(self, obs: Array) -> Array:
         """An observation as it was sent, in the shape that the agent takes."""
         shape = self.spec.obs_shape
         return obs.reshape(shape) if self.reads_obs else jnp.ones(shape, jnp.float32)
 
-    def _learn(self, state: Any, obs: Array, arm: Array, reward: Array, propensity: Array) -> Any:
+    def _learn_row(
+        self, state: Any, obs: Array, mask: Array, arm: Array, reward: Array, propensity: Array
+    ) -> Any:
+        """``mask`` is empty unless the agent learns from it."""
+        available = mask if mask.size else jnp.ones(self.spec.num_arms, bool)
+        pull = state, self._whole(obs), arm, reward, available if self.spec.has_mask else None
+        return self._learn(pull, propensity)
+
+    def _learn(self, pull: tuple[Any, ...], propensity: Array) -> Any:
         """A propensity of NaN says that the reward is on time, or that nobody knows it."""
-        pull = state, self._whole(obs), arm, reward
         if not needs_propensity(self.agent):
             return self.update(*pull)
         return lax.cond(
@@ -130,10 +146,10 @@ class PlanningAgent(FrozenAgent):
     def _note(self, state: Any, obs: Array, arm: Array, pulls: Array) -> Any:
         return self.note_pulls(state, self._whole(obs), one_hot(arm, self.spec.num_arms, pulls))
 
-    def _note_one(self, obs: Array, arm: Array, *packed: Array) -> tuple[Array, Any]:
-        arms, state = self._packer.unpack(packed)
+    def _note_one(self, seen: Array, arm: Array, *packed: Array) -> tuple[Array, Any]:
+        (arms, state), (obs, available) = self._packer.unpack(packed), self._sent(seen)
         noted = self._note(state, obs, arm, jnp.int32(1))
-        return self.propensity(state, self._whole(obs), arm), self._packer.pack((arms, noted))
+        return self.propensity(state, obs, arm, available), self._packer.pack((arms, noted))
 
     def _for_each_row(self, change: Callable[..., Any]) -> Callable[..., Any]:
         """Apply ``change(state, *row)`` to each row of some columns, of any length."""

@@ -1,4 +1,4 @@
-"""A run, and its agent's state, for more arms or fewer.
+"""A run, and its agent's state, for more arms or fewer, or for masks.
 
 An array that has an entry for each arm shows itself by its shape: in the agent's first state for
 the new number of arms, one of its axes has that new length. A new arm gets the entries of that
@@ -38,13 +38,30 @@ def with_other_arms(old: LatePlayer, agent: Any, spec: Spec, kept: list[int]) ->
     before = old.planner.frozen
     # Not `PlanningAgent.of`, which would keep the programs of every number of arms there has been.
     frozen = PlanningAgent(agent, before.name, spec)
-    planner = Planner(frozen, np.array(old.planner.key_data, np.uint32))
+    player = _successor(old, frozen)
     resize = partial(_resized, agent, before.name, kept=kept, arms=before.spec.num_arms)
-    state = jax.jit(resize)(old.planner.state, planner.state)  # unjitted, JAX would keep programs
+    state = jax.jit(resize)(old.planner.state, player.planner.state)  # else JAX keeps programs
+    player.planner.go_on_from(frozen.pack(state))
+    pulls = _renumbered(old.queue, kept, before.obs_shape, frozen.obs_shape)
+    player.wait_for(pulls, {number: old.late_clicks[arm] for number, arm in enumerate(kept)})
+    return player
+
+
+def with_masks(old: LatePlayer, agent: Any, spec: Spec) -> LatePlayer:
+    """The same run, compiled for a ``spec`` that has a mask."""
+    frozen = PlanningAgent.of(agent, old.planner.frozen.name, spec)
+    player = _successor(old, frozen)
+    player.planner.go_on_from(frozen.pack(old.planner.state))
+    player.wait_for(list(old.queue), old.late_clicks)
+    return player
+
+
+def _successor(old: LatePlayer, frozen: PlanningAgent) -> LatePlayer:
+    """A player with the key and the counters of ``old``, which has learned nothing yet."""
+    planner = Planner(frozen, np.array(old.planner.key_data, np.uint32))
     planner.acts, planner.learned = old.planner.acts, old.planner.learned
-    planner.go_on_from(frozen.pack(state))
-    player = LatePlayer(planner)
-    player.wait_for(_renumbered(old.queue, kept, before.obs_shape, frozen.obs_shape))
+    player = LatePlayer(planner, old.wait)
+    player.only_clicks = old.only_clicks
     return player
 
 
@@ -86,7 +103,7 @@ def _renumbered(
 ) -> list[Pull]:
     """The pending pulls of the ``kept`` arms, with observations of the new shape.
 
-    If those describe the arms, a new arm gets a copy of the last row.
+    If those describe the arms, a new arm gets a copy of the last row. Their masks are forgotten.
     """
     numbers, rows = {arm: number for number, arm in enumerate(kept)}, [*kept, kept[-1]]
 
@@ -96,7 +113,7 @@ def _renumbered(
         return np.frombuffer(obs, np.float32).reshape(shape)[rows[: new_shape[0]]].tobytes()
 
     return [
-        pull._replace(obs=reshaped(pull.obs), arm=numbers[pull.arm])
+        pull._replace(obs=reshaped(pull.obs), arm=numbers[pull.arm], mask=b"")
         for pull in pulls
         if pull.arm in numbers
     ]

@@ -10,9 +10,9 @@ import numpy as np
 
 from bandit_agents.errors import needs_unit_rewards, require_unit_rewards
 from bandit_agents.naming import label
-from bandit_agents.protocol import Agent
+from bandit_agents.protocol import MAX_ARMS, Agent
 from bandit_agents.running.base_stepper import BaseStepper
-from bandit_agents.running.inputs import FLOAT32, LARGEST, Inputs, require_agent
+from bandit_agents.running.inputs import FLOAT32, LARGEST, Inputs, require_agent, whole_number
 from bandit_agents.running.seeds import key_data_of, run_seeds
 from bandit_agents.running.spaces import stand_in_env
 from bandit_agents.running.stepper.files.contents import FORMAT
@@ -21,10 +21,15 @@ from bandit_agents.running.stepper.late_player import LatePlayer
 from bandit_agents.running.stepper.log_order import learning_order
 from bandit_agents.running.stepper.planner import Planner
 from bandit_agents.running.stepper.planning_agent import PlanningAgent
-from bandit_agents.running.stepper.resizing import require_changeable_arms, with_other_arms
+from bandit_agents.running.stepper.resizing import (
+    require_changeable_arms,
+    with_masks,
+    with_other_arms,
+)
 from bandit_agents.running.vector_stepper import VectorStepper
 
 _PLAIN_NUMBERS = frozenset({float, int, bool})
+_LONGEST_WAIT = 10**7
 
 
 class Stepper(BaseStepper):
@@ -43,6 +48,8 @@ class Stepper(BaseStepper):
             or no horizon if there is none.
         seed: the seed of the agent's randomness. None draws a new one.
         obs_shape: the shape of an observation. It is used only if ``env`` is a number of arms.
+        wait: with this, report only the clicks. A pull that has had none counts as a miss after
+            this many more calls to `act`. The best value is about the mean delay of a click.
         name: the agent's name in error messages. The default is its class and settings.
 
     >>> from bandit_agents import UCB1
@@ -59,6 +66,10 @@ class Stepper(BaseStepper):
             return super().__new__(cls)
         if cls is not Stepper:
             raise ValueError("For a vector env, subclass VectorStepper and not Stepper.")
+        if options.pop("wait", None) is not None:
+            raise ValueError(
+                "wait= is for a single env. To simulate many runs, use compare(delay=)."
+            )
         options.pop("obs_shape", None)  # the env tells it
         return VectorStepper(agent, env, *more, **options)
 
@@ -70,12 +81,15 @@ class Stepper(BaseStepper):
         *,
         seed: int | None = None,
         obs_shape: tuple[int, ...] = (1,),
+        wait: int | None = None,
         name: str | None = None,
     ) -> None:
         require_agent(agent)
         name, self._lock = name or label(agent), threading.RLock()
         one_env = env if isinstance(env, gym.Env) else stand_in_env(env, obs_shape)
         inputs = Inputs.of(one_env, horizon, agent, name)
+        self._wait = None if wait is None else whole_number("wait", wait, _LONGEST_WAIT)
+        self._env_has_mask = inputs.spec.has_mask
         self._set_up(PlanningAgent.of(agent, name, inputs.open_spec), inputs)
         self.reset(seed)
 
@@ -87,6 +101,7 @@ class Stepper(BaseStepper):
         limits = (0.0, 1.0) if needs_unit_rewards(self._agent) else (-LARGEST, LARGEST)
         self._lowest, self._highest = limits
         self._is_blind, self._no_obs, self._latest_obs = not frozen.reads_obs, frozen.no_obs, b""
+        self._no_mask = frozen.no_mask  # which is empty until the first mask is given
         self._ignored_obs: Any = object()  # the latest that was checked, if the agent reads none
 
     @property
@@ -97,13 +112,15 @@ class Stepper(BaseStepper):
 
     def _start(self, seed: int) -> None:
         key_data = key_data_of(run_seeds(seed, "agent", range(1))[0])
-        self._player = LatePlayer(Planner(self._frozen, key_data))
+        self._player = LatePlayer(Planner(self._frozen, key_data), self._wait)
 
-    def act(self, obs: Any = None) -> int:
+    def act(self, obs: Any = None, available: Any = None) -> int:
         """Choose an action.
 
         Args:
             obs: the current observation. A problem with no context needs none.
+            available: a true or a false for each action. It chooses among those with a true. The
+                default is all of them.
 
         Returns:
             The action, numbered as in the env's action space.
@@ -111,11 +128,40 @@ class Stepper(BaseStepper):
         self._lock.acquire()  # `with` would take a fifth of the time of a step
         try:
             seen = self._no_obs if obs is self._ignored_obs else self._seen(obs)
+            if self._player.only_clicks:
+                self._player.only_clicks.check()
+            if available is not None or self._no_mask:
+                self._require_mask(available)
+                seen += self._mask(available).astype(np.float32).tobytes()
             return self._actions[self._player.act(seen)]
         finally:
             self._lock.release()
 
-    def probabilities(self, obs: Any = None) -> np.ndarray:
+    def rank(self, obs: Any, slots: int, available: Any = None) -> list[int]:
+        """Choose several different actions for one visitor. Each of them is a pending pull.
+
+        Args:
+            obs: the current observation, or None if there is no context.
+            slots: how many actions to choose.
+            available: a true or a false for each action, as in `act`.
+
+        Returns:
+            The actions, with that for the first slot first.
+        """
+        with self._lock:
+            inputs, slots, actions = self._inputs, whole_number("slots", slots, MAX_ARMS), []
+            left = np.zeros(len(inputs.all_actions), bool)
+            left[inputs.places] = inputs.mask(available)
+            if slots > left.sum():
+                raise ValueError(
+                    f"{slots} slots need as many arms, but {left.sum()} are available."
+                )
+            for _ in range(slots):
+                actions.append(self.act(obs, left))
+                left[actions[-1] - inputs.first_action] = False
+            return actions
+
+    def probabilities(self, obs: Any = None, available: Any = None) -> np.ndarray:
         """Return an array with the probability that the next `act` chooses each action.
 
         It is exact if the agent has a ``probabilities`` method. Otherwise it is estimated from
@@ -123,13 +169,15 @@ class Stepper(BaseStepper):
 
         Args:
             obs: the observation that `act` would get.
+            available: the mask that it would get.
         """
         with self._lock:
             obs = np.resize(np.frombuffer(self._seen(obs), np.float32), self.spec.obs_shape)
+            mask = self._mask(available) if available is not None or self._no_mask else None
             frozen, inputs = self._frozen, self._inputs
             state = frozen.unpack(*self._player.acting)
         weights = np.zeros(len(inputs.all_actions))
-        weights[inputs.places] = frozen.weights(state, obs)
+        weights[inputs.places] = frozen.weights(state, obs, mask)
         return weights / weights.sum()
 
     def update(self, obs: Any, arm: int, reward: float) -> None:
@@ -150,7 +198,9 @@ class Stepper(BaseStepper):
                 arm = self._inputs.arm(arm)
             if arm >= 0:  # a removed arm is -1
                 seen = self._no_obs if obs is self._ignored_obs else self._seen(obs)
-                self._player.update(seen, arm, reward)
+                self._player.update(seen + self._no_mask, arm, reward)
+                if self._player.only_clicks:
+                    self._count_clicks(1, reward, reward)
         finally:
             self._lock.release()
 
@@ -194,6 +244,12 @@ class Stepper(BaseStepper):
             rows = rows[learning_order(arms[rows], rewards[rows])]
             propensities = None if propensities is None else propensities[rows]
             self._player.learn(obs[rows], arms[rows], rewards[rows], propensities, pending)
+            if self._player.only_clicks and self._player.planner.acts and pending is not False:
+                self._count_clicks(len(rows), float(rewards.min()), float(rewards.max()))
+
+    def _count_clicks(self, count: int, lowest: float, highest: float) -> None:
+        player: Any = self._player
+        player.only_clicks = player.only_clicks.add(count, lowest, highest, player.planner.acts)
 
     def add_arm(self) -> int:
         """Add an arm, and return its number, which no arm has had before.
@@ -229,7 +285,7 @@ class Stepper(BaseStepper):
 
     def _take_over(self, inputs: Inputs, player: LatePlayer) -> None:
         self._set_up(player.planner.frozen, inputs)
-        self._player = player
+        self._player, self._wait = player, player.wait
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Save the agent's state, its key and its pending pulls, for `load` to read.
@@ -262,6 +318,14 @@ class Stepper(BaseStepper):
     def __setstate__(self, state: tuple[Agent, Header, Arrays]) -> None:
         self._lock = threading.RLock()
         self._take_over(*restored(*state, source="The pickle"))
+
+    def _mask(self, available: Any) -> np.ndarray:
+        """Check a mask. The first one compiles the agent again."""
+        mask = self._inputs.mask(available)
+        if not self._no_mask:
+            inputs = self._inputs.with_mask()
+            self._take_over(inputs, with_masks(self._player, self._agent, inputs.open_spec))
+        return mask
 
     def _seen(self, obs: Any) -> bytes:
         """Check the observation, and return its bytes. Those of one that is not read are fixed."""

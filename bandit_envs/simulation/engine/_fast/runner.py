@@ -94,8 +94,8 @@ class Runner:
         """Replay a faulty run on the plain engine, which sees each step and can name the fault."""
         plain.raise_fault(self._simulation, self._seed, run, self._report)
         raise AgentError(
-            f"{self._tally.name} chose an arm that is out of range, or was paid a reward that it "
-            f"cannot take, in run {run}."
+            f"{self._tally.name} chose an arm that is out of range or not available, or was paid "
+            f"a reward that it cannot take, in run {run}."
         )
 
 

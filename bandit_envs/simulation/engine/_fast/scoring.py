@@ -10,7 +10,7 @@ from bandit_agents._fast.hints import stop_recomputation
 from bandit_agents.checks.tracing import Checked
 from bandit_agents.errors import needs_unit_rewards
 from bandit_agents.ops import add_at
-from bandit_agents.protocol import Spec
+from bandit_agents.protocol import Mask, Spec
 
 
 class Scores(NamedTuple):
@@ -39,11 +39,13 @@ class Scored:
     def init(self, key: Array, spec: Spec) -> Scores:
         return Scores(self.checked.init(key, spec), jnp.zeros(spec.num_arms, jnp.int32))
 
-    def act(self, key: Array, state: Scores, obs: Array) -> Array:
-        arm = self.checked.act(key, state.agent, obs)
+    def act(self, key: Array, state: Scores, obs: Array, available: Mask) -> Array:
+        arm = self.checked.act(key, state.agent, obs, available)
         return arm if self.pays_at_once and self.pays_clicks else stop_recomputation(arm)
 
-    def update(self, state: Scores, obs: Array, arm: Array, reward: Array) -> Scores:
+    def update(
+        self, state: Scores, obs: Array, arm: Array, reward: Array, available: Mask
+    ) -> Scores:
         if self.pays_at_once and self.pays_clicks:
             # Pack the click into the lowest bit of the arm's integer. Choosing and paying then
             # compile to one loop over the runs, in which the two hashes overlap. An arm that is out
@@ -54,4 +56,4 @@ class Scored:
             reward = stop_recomputation(reward.astype(jnp.float32))
         counted = jnp.where((reward < 0) | (reward > 1), -1, arm) if self._checks_rewards else arm
         pulls = add_at(state.pulls, counted, 1)
-        return Scores(self.checked.update(state.agent, obs, arm, reward), pulls, reward)
+        return Scores(self.checked.update(state.agent, obs, arm, reward, available), pulls, reward)

@@ -43,14 +43,19 @@ def takes_plain_averages(agent: Agent) -> bool:
 
 
 def queue_arrays(queue: Queue, obs_shape: tuple[int, ...]) -> dict[str, np.ndarray]:
-    """A row for each arm and observation with pending pulls, and the propensity of each pull."""
+    """A row for each arm and observation with pending pulls, and then one for each pull."""
     groups = queue.groups.values()
+    masks = np.zeros((len(queue), max((len(pull.mask) // 4 for pull in queue), default=0)), bool)
+    for mask, pull in zip(masks, queue, strict=True):
+        mask[:] = np.frombuffer(pull.mask, np.float32) if pull.mask else True
     obs = np.frombuffer(b"".join(pulls[0].obs for pulls in groups), np.float32)
     return {
         "pending_arms": np.array([pulls[0].arm for pulls in groups], np.int32),
         "pending_obs": obs.reshape(len(groups), *obs_shape),
         "pending_pulls": np.array(list(map(len, groups)), np.int32),
         "pending_propensities": np.array([pull.propensity for pull in queue], np.float32),
+        "pending_steps": np.array([pull.step for pull in queue], np.int64),
+        "pending_masks": masks,
     }
 
 
@@ -58,8 +63,13 @@ def pulls_of(arrays: dict[str, np.ndarray]) -> list[Pull]:
     rows = zip(arrays["pending_obs"], arrays["pending_arms"].tolist(), strict=True)
     groups = [(obs.tobytes(), arm) for obs, arm in rows]
     places = np.repeat(np.arange(len(groups)), arrays["pending_pulls"]).tolist()
-    pairs = zip(places, arrays["pending_propensities"].tolist(), strict=True)
-    return [Pull(*groups[place], propensity=propensity) for place, propensity in pairs]
+    steps = arrays.get("pending_steps", np.zeros(len(places), int)).tolist()  # from version 4
+    masks = arrays.get("pending_masks", np.zeros((len(places), 0))).astype(np.float32)
+    each = zip(places, arrays["pending_propensities"].tolist(), masks, steps, strict=True)
+    return [
+        Pull(*groups[place], propensity=propensity, mask=mask.tobytes(), step=step)
+        for place, propensity, mask, step in each
+    ]
 
 
 def pulls_counted(arrays: dict[str, np.ndarray]) -> int:

@@ -14,6 +14,7 @@ from bandit_agents.running.stepper.files import (
     version_1,
 )
 from bandit_agents.running.stepper.late_player import LatePlayer
+from bandit_agents.running.stepper.only_clicks import OnlyClicks
 from bandit_agents.running.stepper.planner import Planner
 from bandit_agents.running.stepper.planning_agent import PlanningAgent
 
@@ -30,6 +31,10 @@ def saved(agent: Agent, inputs: Inputs, player: LatePlayer) -> tuple[Header, Arr
         "has_step_size": not contents.takes_plain_averages(agent),
         "key": planner.key_data,
         "acts": planner.acts,
+        "wait": player.wait,
+        "late_clicks": list((+player.late_clicks).items()),
+        "staleness": player.staleness,
+        "only_clicks": player.only_clicks,
     }
     arrays = contents.state_arrays("learned", planner.state)
     if player.queue:
@@ -45,7 +50,9 @@ def restored(
     with contents.FORMAT.expecting_contents(source):
         inputs, kind, name = contents.inputs_of(header), header["agent"], header["name"]
         key_data, acts = np.array(header["key"], np.uint32).reshape(2), int(header["acts"])
-        pending = contents.pulls_of(arrays)
+        pending, late_clicks = contents.pulls_of(arrays), dict(header.get("late_clicks", ()))
+        only_clicks = header.get("only_clicks", OnlyClicks())  # these are from version 4
+        only_clicks = only_clicks and OnlyClicks(*only_clicks)
     if class_name(agent) != kind:
         raise ValueError(f"{source} holds the state of {kind}, not of {class_name(agent)}.")
     is_plain = contents.takes_plain_averages(agent)
@@ -65,11 +72,12 @@ def restored(
         arrays = _in_latest_version(arrays, version, fresh, is_plain)
     planner.acts, planner.learned = acts, contents.pulls_counted(arrays)
     planner.go_on_from(frozen.pack(contents.state_of("learned", arrays, fresh)))
-    player = LatePlayer(planner)
+    player = LatePlayer(planner, header.get("wait"))
+    player.only_clicks, player.staleness = only_clicks, header.get("staleness", 0.0)
     if not frozen.reads_obs:
         pending = [pull._replace(obs=frozen.no_obs) for pull in pending]
-    if pending:
-        player.wait_for(pending, contents.state_of("acting", arrays, fresh))
+    acting = contents.state_of("acting", arrays, fresh) if pending else None
+    player.wait_for(pending, late_clicks, acting)
     return inputs, player
 
 
