@@ -164,10 +164,10 @@ def told_by_python(pulls, delay, wait, runs):
 @pytest.mark.parametrize("told_by", [told_by_jax, told_by_python])
 def test_simulated_delays_are_geometric_and_each_pull_counts_once(told_by):
     told = told_by([(1, 1)] + [(0, 0)] * 99, delay=5, wait=4, runs=2000)
-    delays = told[:, :, 1, 1].argmax(axis=1)
+    delays = 1 + told[:, :, 1, 1].argmax(axis=1)  # 1 is in time for the next choice
     chances = np.append(stats.geom.pmf(range(1, 15), 1 / 5), stats.geom.sf(14, 1 / 5))
     assert stats.chisquare(np.bincount(delays.clip(max=15))[1:], 2000 * chances).pvalue > 1e-4
-    assert (told[:, -1, 1, 0] == (delays >= 4)).all()  # it was written off only if it was too late
+    assert (told[:, -1, 1, 0] == (delays > 4)).all()  # it was written off only if it was too late
     assert (told[:, -1].sum(axis=(1, 2)) == 100 - 3).all()
     assert (told[:, 3, 0].sum(), told[:, 4, 0].max()) == (0, 1)
 

@@ -108,15 +108,16 @@ class LateClicks:
         self._delay, self._pending, self._step = delay, TimedQueue(wait), 0
         self._generator = np.random.default_rng([seed, delay])
         self._on_the_way: dict[int, Pull] = {}
+        self._free_place = 0
 
     def after(self, obs: Any, arm: int, reward: float) -> Iterator[Pull]:
         """Send this pull on its way, and yield the click and the miss that are due, if any."""
-        place = int(self._generator.random() * self._delay)
-        arrived = self._on_the_way.get(place)
+        self._on_the_way[self._free_place] = Pull(obs, arm, reward, step=self._step)
+        self._pending.add(Pull(obs, arm, 0.0, step=self._step), group=self._step)
+        self._free_place = int(self._generator.random() * self._delay)
+        arrived = self._on_the_way.get(self._free_place)
         if arrived and arrived.reward:
             self._pending.take(arrived.arm, group=arrived.step)
             yield arrived
-        self._on_the_way[place] = Pull(obs, arm, reward, step=self._step)
-        self._pending.add(Pull(obs, arm, 0.0, step=self._step), group=self._step)
         self._step += 1
         yield from self._pending.write_off(self._step)
