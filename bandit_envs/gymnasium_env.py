@@ -255,13 +255,13 @@ class BanditVectorEnv(VectorEnv):
             self._pulls[self._backend.runs, arms] += 1
             self._totals[self._backend.runs, arms] += rewards
         obs, over = self._observations(), self._time == self.horizon
-        info = self._info(regret) | self._next_masks()
+        info = self._info(regret) | (masks := self._next_masks())
         if over and self.autoreset_mode is AutoresetMode.SAME_STEP:
             final_obs = np.fromiter(obs, object, self.num_envs)
-            info |= {"final_obs": final_obs, "final_info": self._info(regret)}
+            info |= {"final_obs": final_obs, "final_info": self._info(regret) | masks}
             info |= {"_final_obs": self._all.copy(), "_final_info": self._all.copy()}
-            obs, masks = self.reset()
-            info |= masks
+            obs, first_masks = self.reset()
+            info |= first_masks
         return (
             obs,
             rewards.astype(_FLOAT64),

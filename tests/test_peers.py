@@ -98,3 +98,31 @@ def test_mabwisers_neighbourhood_policies_learn_the_context(name):
     options = {"click_rates": [[0.9, 0.1], [0.1, 0.9]], "horizon": 200}
     results = compare("ContextualThumbnailBandit-v0", [agent], runs=3, env_kwargs=options)
     assert results.summary().optimal_share.item() > 0.6
+
+
+CAMPAIGN = {"click_rates": [0.1, 0.5, 0.9], "starts": [0, 0, 50], "audiences": [1, 0.7, 0.7]}
+
+
+def test_the_adapters_pass_the_mask_on():
+    from mabwiser.mab import LearningPolicy
+    from river import bandit
+
+    agents = [
+        from_river(bandit.ThompsonSampling()),
+        from_river(bandit.UCB(delta=0.5)),
+        from_mabwiser(LearningPolicy.ThompsonSampling()),
+        from_mabwiser(LearningPolicy.UCB1(alpha=0.5)),
+    ]
+    results = compare("CampaignBandit-v0", agents, env_kwargs=CAMPAIGN, horizon=500, runs=3)
+    assert (results.summary().optimal_share > 0.85).all()
+
+
+def test_maskable_ppo_trains_on_a_campaign_and_plain_ppo_is_refused():
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3 import PPO
+
+    env = gym.make("CampaignBandit-v0", horizon=100, **CAMPAIGN)
+    model = MaskablePPO("MlpPolicy", env, gamma=0, n_steps=256, seed=0).learn(3_000)
+    assert compare(env, [model], runs=3).summary().optimal_share.item() == 1
+    with pytest.raises(ValueError, match="MaskablePPO instead"):
+        compare(env, [PPO("MlpPolicy", env)], runs=1)

@@ -121,6 +121,7 @@ def score(
                 env_kwargs=condition.options,
                 horizon=suite.HORIZON,
                 batch=condition.batch,
+                delay=condition.delay,
                 checkpoints=1,
                 seed=seed,
                 workers=workers,

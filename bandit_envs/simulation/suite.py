@@ -18,6 +18,7 @@ class Condition(NamedTuple):
     standard: Any  # the agent that a course or a paper would use
     ours: Any  # the agent that we recommend
     batch: int = 1
+    delay: int | None = None
 
 
 def _drawn_rates(about: str, arms: int, prior: tuple[float, float], batch: int = 1) -> Condition:
@@ -48,6 +49,9 @@ CONDITIONS = {
     "high rates": _drawn_rates("10 arms with rates near 90%", 10, (8, 1)),
     "many arms": _drawn_rates("100 arms with rates near 10%", 100, (2, 18)),
     "batches": _drawn_rates("10 arms near 10%, with rewards every 250 steps", 10, (5, 45), 250),
+    "late clicks": _drawn_rates(
+        "10 arms near 10%, with clicks 500 steps late", 10, (5, 45)
+    )._replace(delay=500),
     "changing rates": Condition(
         "4 arms, of which the best changes three times",
         "PiecewiseBandit-v0",
@@ -82,6 +86,27 @@ CONDITIONS = {
         {"usual_rate": 0.08},
         agents.LinearThompson(),
         agents.ContextualGittins(),
+    ),
+    "campaigns": Condition(
+        "10 ads that start and end, and reach only some of the visitors",
+        "CampaignBandit-v0",
+        {},
+        agents.ThompsonSampling(),
+        agents.Gittins(),
+    ),
+    "unequal slots": Condition(
+        "8 ads for 3 slots, of which the lower ones are seen less",
+        "PageBandit-v0",
+        {"click_rates": [0.15, 0.3, 0.05, 0.2, 0.4, 0.1, 0.25, 0.12], "slots": [1, 0.6, 0.3]},
+        agents.ThompsonSampling(),
+        agents.ContextualGittins(),
+    ),
+    "cascade": Condition(
+        "8 ads for 3 slots, which are read until the first click",
+        "PageBandit-v0",
+        {"cascade": True},
+        agents.ThompsonSampling(),
+        agents.Gittins(),
     ),
     "revenue": Condition(
         "5 offers that pay a click times a skewed amount",

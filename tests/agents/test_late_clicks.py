@@ -2,6 +2,7 @@
 
 import collections
 import pickle
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -71,6 +72,16 @@ def test_a_saved_stepper_keeps_its_wait_and_goes_on_exactly(agent, tmp_path):
     arms, _ = serve(stepper, rates, 1500, delay=100)
     assert arms == serve(loaded, rates, 1500, delay=100)[0]
     assert np.bincount(arms).argmax() == 1
+
+
+def test_the_sample_with_a_wait_and_masks_still_opens():
+    """It pulled arms 0, 0, 1 and 1 with a wait of 2, and then got a click on arm 0."""
+    sample = Path(__file__).with_name("steppers_version_4") / "with_wait.npz"
+    stepper = Stepper.load(sample, agents.ThompsonSampling())
+    assert counts(stepper) == ([3, 0], [1, 0])
+    for arm in (0, 1, 1):
+        stepper.act(available=np.arange(2) == arm)
+    assert counts(stepper) == ([3, 2], [1, 0])
 
 
 def test_a_days_clicks_settle_its_pulls_and_a_past_log_settles_none():
@@ -203,6 +214,13 @@ def test_both_engines_play_the_same_runs(agent):
         for engine in ("tuned", "plain")
     )
     assert np.array_equal(tuned.pulls, plain.pulls)
+
+
+@pytest.mark.thorough
+def test_many_ads_with_masks_that_the_agent_learns_from():
+    options = {"click_rates": [0.1] * 19 + [0.9], "audiences": [1] + [0.5] * 19}
+    results = compare("CampaignBandit-v0", [agents.Exp3()], env_kwargs=options, runs=4, delay=200)
+    assert results["Exp3"].pulls.argmax(axis=1).tolist() == [19] * 4
 
 
 def test_results_say_the_delay_and_keep_it(tmp_path):

@@ -51,13 +51,14 @@ def test_passes_gymnasiums_checker_without_a_warning(case):
 
 def test_an_episode_ends_by_truncation(case):
     env = gym.make(case[0], **case[1])
-    assert env.reset(seed=0)[1] == {}
+    mask = {"action_mask"} if env.unwrapped.has_mask else set()
+    assert env.reset(seed=0)[1].keys() == mask
     steps = [env.step(np.array(step % env.action_space.n)) for step in range(30)]
     assert [step[3] for step in steps] == [False] * 29 + [True]
     for obs, reward, terminated, _, info in steps:
         assert obs in env.observation_space
         assert (type(reward), terminated) == (float, False)
-        assert info.keys() == {"regret", "optimal"}
+        assert info.keys() == {"regret", "optimal"} | mask
         assert info["regret"] >= 0 or env.unwrapped.problem.adversarial
         assert info["optimal"] is (info["regret"] <= 0)
     assert not np.shares_memory(steps[0][0], steps[1][0])

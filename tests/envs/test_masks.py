@@ -1,4 +1,4 @@
-"""Campaigns, pages and a user's own mask, against answers that are worked out without their code."""
+"""Campaigns, pages and a user's own mask, against answers worked out without their code."""
 
 import itertools
 from dataclasses import dataclass

@@ -25,6 +25,19 @@ class Agent:
         return {}
     def update(self, obs, arm, reward): pass
 """
+MASKED_UCB = """
+import numpy as np
+class Agent:
+    def __init__(self, num_arms):
+        self.pulls, self.sums = np.full(num_arms, 1e-9), np.zeros(num_arms)
+    def act(self, obs, available):
+        bonus = np.sqrt(2 * np.log(self.pulls.sum() + 1) / self.pulls)
+        return np.where(available, self.sums / self.pulls + bonus, -1).argmax()
+    def update(self, obs, arm, reward):
+        self.pulls[arm] += 1
+        self.sums[arm] += reward
+"""
+TURNOVER = "click_rates = [0.1, 0.6, 0.9], starts = [0, 0, 50], audiences = [1, 0.7, 0.7]"
 WEARING = "click_rates = [0.5, 0.3], daily_cycle = 0, launch = 0, recovery_half_life = 5"
 SWITCHING = f"data = {[[1, 0]] * 100 + [[0, 1]] * 100}"
 
@@ -60,8 +73,18 @@ def assignment(env, reference, options="", more=""):
             BY_STEP.format("self.step // 100"),
             BY_STEP.format(0),
         ),
+        (
+            assignment("CampaignBandit-v0", "ucb1", TURNOVER),
+            MASKED_UCB,
+            MASKED_UCB.replace("where(available,", "where(True,"),
+        ),
+        (
+            assignment("CampaignBandit-v0", "ucb1", TURNOVER, 'kind = "choices"'),
+            MASKED_UCB,
+            MASKED_UCB.replace(" + bonus", " + 0 * bonus"),
+        ),
     ],
-    ids=["linear", "linear choices", "fatigue", "adversary"],
+    ids=["linear", "linear choices", "fatigue", "adversary", "mask", "mask choices"],
 )
 @pytest.mark.sample(1)
 def test_right_work_passes_and_wrong_work_does_not(toml, right, wrong, course, graded):

@@ -136,3 +136,25 @@ def test_linear_agents_beat_the_best_fixed_arm(agent):
         (doses, np.bincount(doses.classes).max()),
     ]:
         assert run(problem, agent, runs=64).total_reward.mean() > 1.2 * fixed_reward
+
+
+@pytest.mark.thorough
+def test_the_cascade_of_kveton_and_others():
+    """The references filled 10,000 whole pages, which are about 18,100 slots."""
+    page = {"click_rates": [0.2] * 2 + [0.05] * 14, "slots": 2, "cascade": True, "horizon": 18_100}
+    thompson, ucb1, gittins = (
+        regret("PageBandit-v0", agent, 100, **page)
+        for agent in (agents.ThompsonSampling(), agents.UCB1(c=np.sqrt(1.5)), agents.Gittins())
+    )
+    assert_near(thompson, 117.5, 1.6)
+    # The reference's t counted pages. Ours counts slots, and UCB1's regret grows as ln t.
+    assert 719 < ucb1.mean() < 719 * np.log(18_100) / np.log(10_000)
+    assert gittins.mean() < 0.7 * thompson.mean()
+
+
+@pytest.mark.thorough
+def test_late_clicks_cost_far_less_than_rewards_that_are_held_back():
+    """The reference for Thompson sampling is 28 with a wait, and 91 with every reward held."""
+    options = {"env_kwargs": {"click_rates": [0.1, 0.05, 0.03]}, "runs": 400, "delay": 500}
+    results = compare("ThumbnailBandit-v0", [agents.ThompsonSampling()], **options)
+    assert_near(results["ThompsonSampling"].regret[:, -1], 28, 1)

@@ -48,6 +48,12 @@ def test_a_file_of_format_version_3_keeps_the_report_and_the_clicks_in_file_orde
     assert results.summary().clicks_in_file_order.tolist() == [5, 3]
 
 
+def test_a_file_of_format_version_4_keeps_the_delay():
+    results = load(Path(__file__).with_name("late_results_version_4.npz"))
+    assert (results.env.delay, results.env.wait) == (3, 4)
+    assert results["first"].regret[:, -1].tolist() == [6, 6]
+
+
 def test_other_files_are_refused(results, tmp_path):
     results.save(good := tmp_path / "good.npz")
     (tmp_path / "cut.npz").write_bytes(good.read_bytes()[:2000])
@@ -57,8 +63,8 @@ def test_other_files_are_refused(results, tmp_path):
     for name in ("cut", "empty", "pickled", "other"):
         with pytest.raises(ValueError, match="is not a file from"):
             load(tmp_path / f"{name}.npz")
-    np.savez(good, header=json.dumps({"format": "bandit-envs results", "version": 4}))
-    with pytest.raises(ValueError, match="format version 4"):
+    np.savez(good, header=json.dumps({"format": "bandit-envs results", "version": 5}))
+    with pytest.raises(ValueError, match="format version 5"):
         load(good)
 
 

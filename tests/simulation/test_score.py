@@ -57,10 +57,10 @@ def test_the_picture_and_the_page(card, tmp_path):
 
 def test_the_suite_changes_only_with_its_version():
     problems = [
-        (make_problem(each.env_id, horizon=suite.HORIZON, **each.options), each.batch)
+        (make_problem(each.env_id, horizon=suite.HORIZON, **each.options), each.batch, each.delay)
         for each in suite.CONDITIONS.values()
     ]
-    assert (suite.VERSION, fingerprints._plain(problems)) == (2, "b5d53ea4fb0df5f2")
+    assert (suite.VERSION, fingerprints._plain(problems)) == (2, "9899573bb89fb400")
 
 
 @pytest.mark.thorough

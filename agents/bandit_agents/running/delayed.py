@@ -157,12 +157,15 @@ class Delayed(Wrapper):
         def note_arm(arm: Array, acting: Any) -> Any:
             return noted(acting, latest._replace(arm=arm), value_at(state.num_pending, arm))
 
-        def afresh() -> Any:
-            if latest.obs is None and num_arms < self.wait:
-                return lax.fori_loop(jnp.int32(0), jnp.int32(num_arms), note_arm, state.learning)
-            return lax.fori_loop(jnp.int32(0), jnp.int32(self.wait - 1), note_pull, state.learning)
+        if latest.obs is None and num_arms < self.wait:
+            note, notes, refreshes = note_arm, num_arms, REFRESHES
+        else:  # each refresh costs as much as all the steps of one wait
+            note, notes, refreshes = note_pull, self.wait - 1, REFRESHES // 4
 
-        is_due = state.step % max(self.wait // REFRESHES, 1) == 0
+        def afresh() -> Any:
+            return lax.fori_loop(jnp.int32(0), jnp.int32(notes), note, state.learning)
+
+        is_due = state.step % max(self.wait // refreshes, 1) == 0
         return lax.cond(is_due, afresh, lambda: noted(state.acting, latest))
 
 
