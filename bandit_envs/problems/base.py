@@ -121,7 +121,7 @@ class Problem:
         super().__init_subclass__(**arguments)
         # A subclass that changes how the arms pay must not inherit its parent's fixed means.
         deciding = {"start", "means", "advance", "step", "fixed_means"}
-        cls.has_mask = cls.available is not Problem.available
+        cls.has_mask = callable(cls.available) and cls.available is not Problem.available
         if cls.has_mask or "fixed_means" not in next(
             vars(base) for base in cls.__mro__ if deciding & vars(base).keys()
         ):

@@ -114,6 +114,8 @@ class Campaign(Problem):
 
 
 def _limits(name: str, given: Any, ads: int, no_limit: float, high: float) -> np.ndarray:
+    if isinstance(given, str):
+        raise ValueError(f"{name} must be numbers, with None for no limit, not {given!r}.")
     each = list(given) if np.ndim(given) else [given] * ads
     filled = [no_limit if limit is None or limit == math.inf else limit for limit in each]
     return options.for_each(name, filled, ads, "ads", low=0, high=high)

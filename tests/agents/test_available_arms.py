@@ -1,5 +1,6 @@
 """Agents under a mask, through every way of running them."""
 
+import copy
 import pickle
 
 import gymnasium as gym
@@ -274,3 +275,11 @@ def test_an_ab_test_gives_a_new_arm_its_share_and_then_plays_the_best_available(
         arms.append(int(agent.act(None, state, obs, jnp.array(mask, bool))))
         state = agent.update(state, obs, arms[-1], [0.1, 0.9, 0.5][arms[-1]])
     assert arms == [0, 1, 0, 1, 1, 2, 2, 1, 2]
+
+
+def test_a_stepper_on_an_env_with_masks_always_insists_on_them():
+    stepper = Stepper(agents.UCB1(), gym.make("CampaignBandit-v0"))
+    copied = copy.deepcopy(stepper)
+    for call in (copied.act, stepper.probabilities, lambda: stepper.rank(None, 3)):
+        with pytest.raises(ValueError, match="action_mask"):
+            call()

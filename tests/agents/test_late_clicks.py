@@ -1,6 +1,7 @@
 """Clicks that arrive late, with no word of the misses: `Stepper(wait=)` and `compare(delay=)`."""
 
 import collections
+import math
 import pickle
 from pathlib import Path
 
@@ -109,17 +110,50 @@ def test_pending_pulls_and_late_clicks_outlive_a_change_of_arms():
 @pytest.mark.parametrize("agent", [agents.ThompsonSampling(), agents.Gittins()])
 def test_a_stepper_that_is_told_only_of_clicks_asks_for_a_wait(agent, rate):
     with pytest.raises(ValueError, match="wait="):
-        serve(Stepper(agent, 3, seed=0), [rate] * 3, 1000, delay=5)
+        serve(Stepper(agent, 3, seed=0), [rate] * 3, 3000, delay=5)
 
 
 def test_so_does_one_that_is_told_of_each_days_orders_and_is_saved_in_between():
     stepper = Stepper(agents.GaussianThompson(), 3, seed=0)
     with pytest.raises(ValueError, match="wait="):
-        for _ in range(3):
+        for _ in range(4):
             shown = [stepper.act() for _ in range(1500)]
-            stepper.learn(shown[:100], np.arange(1, 101))
+            stepper.learn(shown[:500], np.arange(1, 501))
             stepper = pickle.loads(pickle.dumps(stepper))
         stepper.act()
+
+
+def test_a_past_log_and_a_stray_miss_hide_nothing_and_the_stepper_can_be_given_a_wait(tmp_path):
+    stepper, agent = Stepper(agents.Gittins(), 3, seed=0), agents.Gittins()
+    stepper.update(None, stepper.act(), 0)
+    stepper.learn([0, 1, 2] * 10, [0] * 30)
+    with pytest.raises(ValueError, match="wait="):
+        serve(stepper, [0.2] * 3, 3000, delay=5)
+    stepper.save(tmp_path / "agent")
+    timed, patient = (Stepper.load(tmp_path / "agent", agent, wait=x) for x in (5, math.inf))
+    for each in (timed, patient):
+        serve(each, [0.2] * 3, 1000, delay=5)
+    assert timed.state.counts.sums.sum() / timed.state.counts.pulls.sum() < 0.25
+    assert patient.state.counts.misses.sum() == 31
+
+
+def test_misses_that_are_reported_all_the_same_count_once():
+    stepper = Stepper(agents.ThompsonSampling(), 1, wait=50)
+    for reward in [1, 0, 0] * 10:  # a past log
+        stepper.update(None, 0, reward)
+    shown, clicked = [stepper.act() for _ in range(1000)], [1] * 10 + [0] * 990
+    with pytest.raises(ValueError, match="pending=True"):
+        stepper.learn(shown, clicked)
+    stepper.learn(shown, clicked, pending=True)
+    stepper.update(None, 0, 0)
+    for _ in range(150):
+        stepper.act()
+    assert counts(stepper) == ([30 + 1100], [20])
+
+
+def test_probabilities_describe_the_next_choice():
+    stepper = Stepper(agents.UCB1(), 3, wait=5)
+    assert all(stepper.probabilities()[stepper.act()] == 1 for _ in range(40))
 
 
 @pytest.mark.parametrize("rewards", [[1] * 300, [1] * 100 + [0] * 200, range(1, 301)])

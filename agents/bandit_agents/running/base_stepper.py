@@ -43,7 +43,7 @@ class BaseStepper(abc.ABC):
         if available is None and self._env_has_mask:
             raise ValueError(
                 "In this env only some of the arms are available at a step, and the others pay 0. "
-                'Call act(obs, available=info["action_mask"]).'
+                'Pass available=info["action_mask"].'
             )
 
     def _require_context(self, obs: Any) -> None:

@@ -151,10 +151,10 @@ class Delayed(Wrapper):
             pulls = one_hot(pull.arm, num_arms, count)
             return self.checked(state.spec).note_pulls(acting, state.obs_of(pull), pulls)
 
-        def note_pull(age: Array, acting: Any) -> Any:
+        def note_pull(age: Array, acting: Any, /) -> Any:
             return noted(acting, self._pending(state, age))
 
-        def note_arm(arm: Array, acting: Any) -> Any:
+        def note_arm(arm: Array, acting: Any, /) -> Any:
             return noted(acting, latest._replace(arm=arm), value_at(state.num_pending, arm))
 
         if latest.obs is None and num_arms < self.wait:

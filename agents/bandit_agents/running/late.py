@@ -83,8 +83,11 @@ class TimedQueue(Queue):
         super().add(pull, group)
         self._order.append((pull.step, group))
 
+    def has_pull_of(self, arm: int) -> bool:
+        return bool(self._groups_of_arm[arm])
+
     def take(self, arm: int, group: Hashable) -> Pull:
-        if self._groups_of_arm[arm]:
+        if self.has_pull_of(arm):
             return super().take(arm, group)
         self.late_clicks[arm] += 1
         return Pull(None, arm)

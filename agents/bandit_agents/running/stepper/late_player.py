@@ -19,12 +19,13 @@ class LatePlayer:
 
     While any do, it acts on a second state, in which the agent has noted those pulls. `act` and
     `update` take what the planner does: the bytes of the observation, and then those of any mask.
+    A ``wait`` of 0 stands for an endless one.
     """
 
     def __init__(self, planner: Planner, wait: int | None) -> None:
         self.planner, self._frozen, self.wait = planner, planner.frozen, wait
         self._queue: Any = TimedQueue(wait) if wait else Queue()
-        self.only_clicks = None if wait else OnlyClicks()
+        self.only_clicks = OnlyClicks() if wait is None else None
         self._notes_pulls = hasattr(self._frozen.agent, "note_pulls")
         self._needs_propensity = needs_propensity(self._frozen.agent)
         self._acting: Any = None  # that second state, packed. It is kept until a reward comes
@@ -38,19 +39,20 @@ class LatePlayer:
 
     def act(self, seen: bytes) -> int:
         step = self.planner.acts
-        if self.wait:
-            self._write_off(step)
         if (self._latest or self._queue.groups) and self.queue and self._notes_pulls:
             arm = self.planner.act_on(self.acting, seen)
         else:
             arm = self.planner.act(seen)
         self._latest = seen, arm, step
+        if self.wait:
+            self._write_off(step)
         return arm
 
     def update(self, seen: bytes, arm: int, reward: float) -> None:
         if self._queue.groups or self.wait or self._frozen.learns_from_mask:
             obs = seen[: len(self._frozen.no_obs)]
-            self._learn(self._settle(obs, arm)._replace(obs=obs), reward)
+            if pull := self._settle(obs, arm, reward):
+                self._learn(pull._replace(obs=obs), reward)
         else:  # the reward is on time
             self.planner.update(seen, arm, reward)
             self._latest = None
@@ -84,17 +86,20 @@ class LatePlayer:
         noted = np.full(len(arms), np.nan, np.float32)
         width = self._frozen.spec.num_arms if self._frozen.learns_from_mask else 0
         masks = np.ones((len(arms), width), bool)
+        is_new = np.ones(len(arms), bool)
         for row in awaited:
-            pull = self._settle(obs[row].tobytes(), int(arms[row]))
-            noted[row] = pull.propensity
-            if pull.mask:
+            pull = self._settle(obs[row].tobytes(), int(arms[row]), rewards[row])
+            is_new[row], noted[row] = pull is not None, pull.propensity if pull else 1
+            if pull and pull.mask:
                 masks[row] = np.frombuffer(pull.mask, np.float32)
         if is_log:
             logged = arms[np.isnan(noted)]
             noted[np.isnan(noted)] = np.bincount(logged)[logged] / len(logged)
         columns = obs, masks, arms, rewards, noted if propensities is None else propensities
-        self.planner.go_on_from(self._frozen.learn_rows(self.planner.packed, *columns))
-        self.planner.learned += len(arms)
+        if is_new.any():
+            new = (column[is_new] for column in columns)
+            self.planner.go_on_from(self._frozen.learn_rows(self.planner.packed, *new))
+        self.planner.learned += int(is_new.sum())
         self._acting = None
 
     def _awaited(self, obs: np.ndarray, rewards: np.ndarray, pending: bool | None) -> list[int]:
@@ -109,10 +114,12 @@ class LatePlayer:
             return list(range(min(len(rewards), waiting)))
         seen = {pulls[0].obs for pulls in self.queue.groups.values()}
         rows = [row for row, row_obs in enumerate(obs) if row_obs.tobytes() in seen]
-        if waiting < len(rows) <= 2 * waiting:
+        may_be_written_off = self.wait and waiting < len(rewards) <= self.planner.acts
+        if may_be_written_off or waiting < len(rows) <= 2 * waiting:
             raise ValueError(
-                f"There are {len(rows):,} rows that could report on the {waiting:,} pending pulls. "
-                "Pass pending=True if they do, or pending=False if they are a log from elsewhere."
+                f"{waiting:,} pulls are pending, and these {len(rewards):,} rows could report on "
+                "this Stepper's own pulls. Pass pending=True if they do, or pending=False if they "
+                "are a log from elsewhere."
             )
         return rows if len(rows) <= waiting else []
 
@@ -156,11 +163,17 @@ class LatePlayer:
             self._learn(pull, 0.0)
             self._grow_stale(share)
 
-    def _settle(self, obs: bytes, arm: int) -> Pull:
-        """Remove a pull from the queue. Return it, or a blank one if it was of another arm."""
-        if not (self.queue or self.wait):
+    def _settle(self, obs: bytes, arm: int, reward: float) -> Pull | None:
+        """Remove a pull from the queue. Return it, or a blank one if it was of another arm.
+
+        Return None for a miss that has been counted already, when its pull was written off.
+        """
+        if not (self.queue or (self.wait and self.planner.acts)):
             return Pull(obs, arm)
+        if self.wait and not reward and not self._queue.has_pull_of(arm):
+            return None
         pull = self._queue.take(arm, group=(arm, obs))
+        # With few groups, noting them afresh is quick, so a click is acted on at once.
         self._grow_stale(1 / max(len(self._queue.groups), 1) if self.wait else 1)
         return pull if pull.arm == arm else Pull(obs, arm)
 

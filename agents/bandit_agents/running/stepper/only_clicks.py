@@ -2,34 +2,42 @@
 
 from typing import NamedTuple
 
+_ENOUGH_MISSES = 3  # a stray one, as from a trial of the site, proves nothing
+
 
 class OnlyClicks(NamedTuple):
-    """The rewards so far, for as long as all of them were above 0."""
+    """The rewards that were reported for the stepper's own pulls. A click is any above 0."""
 
     clicks: int = 0
+    misses: int = 0
     are_all_1: bool = True
-    first_act: int = 0  # the calls to `act` that came before the first of them
+    first_act: int = 0  # the calls to `act` that came before the first click
     latest_act: int = 0  # and before the latest
 
-    def add(self, count: int, lowest: float, highest: float, acts: int) -> "OnlyClicks | None":
-        """Count some more rewards. Return None if one is a miss, which settles the matter."""
-        if lowest <= 0:
+    def add(self, rewards: list[float], acts: int) -> "OnlyClicks | None":
+        """Count some more rewards. Return None once it is plain that misses are reported."""
+        if len(rewards) > acts:  # they are a past log
+            return self
+        clicks = [reward for reward in rewards if reward > 0]
+        misses = self.misses + len(rewards) - len(clicks)
+        if misses >= _ENOUGH_MISSES:
             return None
-        are_all_1 = self.are_all_1 and lowest == highest == 1
+        are_all_1 = self.are_all_1 and all(click == 1 for click in clicks)
         first_act = self.first_act if self.clicks else acts
-        return OnlyClicks(self.clicks + count, are_all_1, first_act, acts)
+        return OnlyClicks(self.clicks + len(clicks), misses, are_all_1, first_act, acts)
 
     def check(self) -> None:
-        """Raise an error if many pulls went unreported between the first reward and the latest.
+        """Raise an error if many pulls went unreported between the first click and the latest.
 
         Amounts need more evidence than clicks, since every pull might pay one in the end.
         """
         unreported = self.latest_act - self.first_act - self.clicks
-        fewest_clicks, fewest_unreported = (20, 100) if self.are_all_1 else (200, 4 * self.clicks)
-        if self.clicks >= fewest_clicks and unreported >= fewest_unreported:
+        too_many = 500 if self.are_all_1 else max(2_000, self.clicks // 2)
+        if self.clicks >= 50 and unreported >= too_many:
             raise ValueError(
                 f"This Stepper has been told of {self.clicks:,} clicks in {self.latest_act:,} "
-                "pulls, and of no miss, so the agent believes that every pull pays. To report only "
-                "clicks, make the Stepper with wait=, the number of calls to act that a click "
-                "takes on average. Otherwise report each miss as a reward of 0."
+                "pulls, but not of the misses, so the agent believes that every pull pays. To "
+                "report only clicks, make or load the Stepper with wait=, the number of calls to "
+                "act that a click takes on average. If a pull with no report is no miss, or you "
+                "report the misses much later, pass wait=math.inf."
             )

@@ -1,6 +1,7 @@
 """A JAX agent in an ordinary Python loop."""
 
 import gc
+import math
 import os
 import threading
 from typing import Any
@@ -49,7 +50,8 @@ class Stepper(BaseStepper):
         seed: the seed of the agent's randomness. None draws a new one.
         obs_shape: the shape of an observation. It is used only if ``env`` is a number of arms.
         wait: with this, report only the clicks. A pull that has had none counts as a miss after
-            this many more calls to `act`. The best value is about the mean delay of a click.
+            this many more calls to `act`. The best value is about the mean delay of a click. With
+            ``math.inf``, a pull that you never report on counts for nothing.
         name: the agent's name in error messages. The default is its class and settings.
 
     >>> from bandit_agents import UCB1
@@ -81,14 +83,14 @@ class Stepper(BaseStepper):
         *,
         seed: int | None = None,
         obs_shape: tuple[int, ...] = (1,),
-        wait: int | None = None,
+        wait: float | None = None,
         name: str | None = None,
     ) -> None:
         require_agent(agent)
         name, self._lock = name or label(agent), threading.RLock()
         one_env = env if isinstance(env, gym.Env) else stand_in_env(env, obs_shape)
         inputs = Inputs.of(one_env, horizon, agent, name)
-        self._wait = None if wait is None else whole_number("wait", wait, _LONGEST_WAIT)
+        self._wait = _checked_wait(wait)
         self._env_has_mask = inputs.spec.has_mask
         self._set_up(PlanningAgent.of(agent, name, inputs.open_spec), inputs)
         self.reset(seed)
@@ -150,6 +152,7 @@ class Stepper(BaseStepper):
         """
         with self._lock:
             inputs, slots, actions = self._inputs, whole_number("slots", slots, MAX_ARMS), []
+            self._require_mask(available)
             left = np.zeros(len(inputs.all_actions), bool)
             left[inputs.places] = inputs.mask(available)
             if slots > left.sum():
@@ -172,6 +175,7 @@ class Stepper(BaseStepper):
             available: the mask that it would get.
         """
         with self._lock:
+            self._require_mask(available)
             obs = np.resize(np.frombuffer(self._seen(obs), np.float32), self.spec.obs_shape)
             mask = self._mask(available) if available is not None or self._no_mask else None
             frozen, inputs = self._frozen, self._inputs
@@ -200,7 +204,7 @@ class Stepper(BaseStepper):
                 seen = self._no_obs if obs is self._ignored_obs else self._seen(obs)
                 self._player.update(seen + self._no_mask, arm, reward)
                 if self._player.only_clicks:
-                    self._count_clicks(1, reward, reward)
+                    self._count_clicks([reward])
         finally:
             self._lock.release()
 
@@ -244,12 +248,12 @@ class Stepper(BaseStepper):
             rows = rows[learning_order(arms[rows], rewards[rows])]
             propensities = None if propensities is None else propensities[rows]
             self._player.learn(obs[rows], arms[rows], rewards[rows], propensities, pending)
-            if self._player.only_clicks and self._player.planner.acts and pending is not False:
-                self._count_clicks(len(rows), float(rewards.min()), float(rewards.max()))
+            if self._player.only_clicks and pending is not False:
+                self._count_clicks(rewards.tolist())
 
-    def _count_clicks(self, count: int, lowest: float, highest: float) -> None:
+    def _count_clicks(self, rewards: list[float]) -> None:
         player: Any = self._player
-        player.only_clicks = player.only_clicks.add(count, lowest, highest, player.planner.acts)
+        player.only_clicks = player.only_clicks.add(rewards, player.planner.acts)
 
     def add_arm(self) -> int:
         """Add an arm, and return its number, which no arm has had before.
@@ -294,30 +298,41 @@ class Stepper(BaseStepper):
             path: the file to write. It is a NumPy ``.npz`` archive, with no pickle.
         """
         with self._lock:  # so that an older state never replaces a newer one
-            FORMAT.write(path, *saved(self._agent, self._inputs, self._player))
+            FORMAT.write(path, *self._saved())
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], agent: Agent) -> "Stepper":
+    def load(
+        cls, path: str | os.PathLike[str], agent: Agent, *, wait: float | None = None
+    ) -> "Stepper":
         """Return a `Stepper` that continues exactly where the saved one left off.
 
         Args:
             path: a file that `save` wrote.
             agent: an agent of the saved one's class. The file holds no code, so the agent must be
                 passed again.
+            wait: a new ``wait``, in place of the saved one.
         """
         require_agent(agent)
-        stepper = cls.__new__(cls)
-        stepper._lock = threading.RLock()
-        stepper._take_over(*restored(agent, *FORMAT.read(path), source=path))
+        stepper, (header, arrays) = cls.__new__(cls), FORMAT.read(path)
+        if wait is not None:
+            header |= {"wait": _checked_wait(wait), "only_clicks": None}
+        stepper._restore(agent, header, arrays, source=path)
         return stepper
 
     def __getstate__(self) -> tuple[Agent, Header, Arrays]:
         with self._lock:
-            return self._agent, *saved(self._agent, self._inputs, self._player)
+            return self._agent, *self._saved()
 
     def __setstate__(self, state: tuple[Agent, Header, Arrays]) -> None:
-        self._lock = threading.RLock()
-        self._take_over(*restored(*state, source="The pickle"))
+        self._restore(*state, source="The pickle")
+
+    def _saved(self) -> tuple[Header, Arrays]:
+        header, arrays = saved(self._agent, self._inputs, self._player)
+        return header | {"env_has_mask": self._env_has_mask}, arrays
+
+    def _restore(self, agent: Agent, header: Header, arrays: Arrays, source: Any) -> None:
+        self._lock, self._env_has_mask = threading.RLock(), header.get("env_has_mask", False)
+        self._take_over(*restored(agent, header, arrays, source))
 
     def _mask(self, available: Any) -> np.ndarray:
         """Check a mask. The first one compiles the agent again."""
@@ -343,6 +358,12 @@ class Stepper(BaseStepper):
             return self._no_obs
         obs = self._inputs.observation(obs, is_read=not self._is_blind)
         return self._no_obs if self._is_blind else obs.tobytes()
+
+
+def _checked_wait(wait: float | None) -> int | None:
+    if wait is None:
+        return None
+    return 0 if wait == math.inf else whole_number("wait", wait, _LONGEST_WAIT)
 
 
 Stepper.register(VectorStepper)  # so that whatever `Stepper(...)` returns is an instance of it
