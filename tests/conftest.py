@@ -14,6 +14,7 @@ settings.register_profile("quick", derandomize=True, max_examples=30, deadline=N
 settings.load_profile("quick")
 
 os.environ["MPLBACKEND"] = "agg"
+gc.set_threshold(50_000)  # JAX keeps so many objects that collecting took a tenth of the time
 
 REPOSITORY = Path(__file__).parents[1]
 _UNUSED_HORIZONS = itertools.count(12_345)
