@@ -53,6 +53,7 @@ def test_the_main_job(command, shared_data, tmp_path):
     assert (tmp_path / "regret.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     "subcommand", ["", "compare", "grade", "bundle", "advise", "evaluate", "check"]
 )

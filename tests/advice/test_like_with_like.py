@@ -88,6 +88,7 @@ def test_a_column_that_describes_the_variant_is_no_period(totals, column, values
 TIMES = pd.Timestamp("2026-03-01") + pd.to_timedelta(np.arange(40_000) / 20_000, "D")
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("column", "values"),
     [

@@ -59,6 +59,7 @@ def test_an_agent_earns_on_a_log_what_it_would_online():
     assert f"{found.rows_counted['ucb']:,} rows counted for 'ucb'" in found.attrs["report"]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("has_propensities", [True, False])
 def test_context_tells_agents_apart_on_a_log_that_favoured_the_good_arms(has_propensities):
     log = log_of([[0.5, 0.1], [0.1, 0.5]], [[0.8, 0.2], [0.2, 0.8]], 20_000)

@@ -18,6 +18,7 @@ def visits(rng, stay, lift=0.0, visitors=300):
     )
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("stay", [1, 0.998, 0.8, 0])
 def test_equal_variants_seldom_have_a_winner(stay):
     rng = np.random.default_rng(0)

@@ -33,6 +33,7 @@ def make(name):
     return agents.Batched(agents.GradientBandit(), 5) if name == "batched" else AGENTS[name]()
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("arms", [5, 40])
 def test_the_operations_keep_to_the_mask(arms):
     available, keys = np.arange(arms) % 2 == 1, jax.random.split(jax.random.key(0), 2000)
@@ -131,6 +132,7 @@ def wrapped():
     return gym.wrappers.TransformReward(gym.make(CAMPAIGN, **SHORT), lambda reward: reward)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("env", "options"),
     [
@@ -188,6 +190,7 @@ class PythonIgnores:
         self.misses[arm] += 1 - reward
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("agent", "message"),
     [
@@ -245,8 +248,8 @@ def test_rank_gives_different_arms_with_the_best_first_and_each_is_pending():
     assert stepper.state.pulls.tolist() == [1, 2, 2, 2, 1]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
-@pytest.mark.sample(1)
 def test_a_vector_stepper_takes_masks_and_an_env_with_them_insists(mode):
     envs = gym.make_vec(CAMPAIGN, 4, mode, **SHORT)
     stepper, (obs, info) = Stepper(agents.GradientBandit(), envs, seed=0), envs.reset(seed=0)
@@ -268,6 +271,7 @@ def test_a_vector_stepper_keeps_what_it_learned_before_its_first_mask():
     assert stepper.act(available=[[1, 1, 1, 0, 1]] * 2).tolist() == [2, 1]
 
 
+@pytest.mark.thorough
 def test_an_ab_test_gives_a_new_arm_its_share_and_then_plays_the_best_available():
     agent, obs = agents.ABTest(0.5), jnp.ones(1)
     state, arms = agent.init(jax.random.key(0), Spec(3, 12)), []

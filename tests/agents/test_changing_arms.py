@@ -44,6 +44,7 @@ def test_a_new_arm_is_tried_and_a_removed_one_never_is(name, tmp_path):
     assert loaded.add_arm() == 4
 
 
+@pytest.mark.thorough
 def test_what_was_learned_stays_with_its_arm():
     stepper = Stepper(agents.ThompsonSampling(), 3)
     stepper.learn([0, 1, 1, 2, 2, 2], [1, 1, 0, 1, 1, 0])
@@ -54,6 +55,7 @@ def test_what_was_learned_stays_with_its_arm():
     assert (stepper.state.pulls.tolist(), stepper.state.sums.tolist()) == ([1, 3, 1], [1, 2, 1])
 
 
+@pytest.mark.thorough
 def test_pending_pulls_stay_pending():
     stepper = Stepper(agents.UCB1(), 3)
     assert [stepper.act(), stepper.act()] == [0, 1]
@@ -62,6 +64,7 @@ def test_pending_pulls_stay_pending():
     assert [stepper.act(), stepper.act()] == [2, 3]
 
 
+@pytest.mark.thorough
 def test_a_window_forgets_the_right_pulls():
     stepper = Stepper(agents.SlidingWindowUCB(4, c=1), 3)
     stepper.learn([0, 1, 2, 2], [1, 0, 1, 0])
@@ -113,6 +116,7 @@ def test_a_refusal_changes_nothing():
             stepper.remove_arm(arm)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("agent", [agents.Exp3(), agents.Random()])
 def test_an_agent_that_began_with_one_arm_is_like_one_that_had_both(agent):
     grown, fresh = (Stepper(agent, arms, horizon=3000, seed=0) for arms in (1, 2))

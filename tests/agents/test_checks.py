@@ -125,8 +125,8 @@ def with_unknowns(self, key, spec):
 SOUND = [Jax(), Jax, Python, jax_with(init=with_unknowns), functools.partial(Softmax, 1)]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("agent", SOUND)
-@pytest.mark.sample(2)
 def test_sound_agents_pass(agent):
     assert check_agent(agent) is None
     assert compare("BernoulliBandit-v0", {"": agent}, runs=2)[""].pulls.sum() == 2000

@@ -33,7 +33,7 @@ def numeric_fields(agent):
 
 @pytest.mark.parametrize("name", AGENTS)
 class TestEveryAgent:
-    @pytest.mark.sample(2, thorough=8)
+    @pytest.mark.sample(1, thorough=8)
     def test_first_action(self, name):
         agent, keys = make(name), jax.random.split(jax.random.key(0), 4000)
         state = agent.init(keys[0], Spec(5, 100))
@@ -43,7 +43,7 @@ class TestEveryAgent:
         else:
             assert stats.chisquare(np.bincount(arms, minlength=5)).pvalue > 1e-4
 
-    @pytest.mark.sample(2, thorough=5)
+    @pytest.mark.sample(1, thorough=5)
     def test_permuting_the_arms_leaves_mean_regret_alone(self, name):
         first = run(make(name)).regret[:, -1]
         second = run(make(name), RATES[[3, 2, 0, 1]], seed=1).regret[:, -1]
@@ -59,7 +59,7 @@ class TestEveryAgent:
         assert len(np.unique(first.total_reward)) > 10
         assert (first.pulls.sum(axis=1) == 300).all()
 
-    @pytest.mark.sample(3, thorough=6)
+    @pytest.mark.sample(1, thorough=6)
     def test_a_run_does_not_depend_on_the_number_of_runs(self, name):
         assert np.array_equal(run(make(name), runs=1).regret, run(make(name)).regret[:1])
 
@@ -107,7 +107,7 @@ class TestEveryAgent:
         state = agent.init(key, Spec(1, 10))
         assert jax.jit(agent.act)(key, state, np.ones(1, np.float32)) == 0
 
-    @pytest.mark.sample(3)
+    @pytest.mark.sample(1)
     def test_gaussian_rewards_are_learned_or_refused(self, name):
         agent, options = make(name), {"means": [-1, 2, 0], "horizon": 300}
         if needs_unit_rewards(agent):

@@ -82,6 +82,7 @@ def test_contextual_gittins_learns_from_a_visitor_in_each_arms_row(with_arms_own
     assert np.array(found) == pytest.approx(0.1 + 0.2 * np.eye(3), abs=0.06)
 
 
+@pytest.mark.thorough
 def test_linear_thompson_draws_one_set_of_weights():
     """With weights from N(0, I), each row wins in the directions to which it is closest."""
     agent = LinearThompson(noise=1.0, standardise=False)

@@ -155,6 +155,7 @@ def test_regressions_stay_accurate_for_a_million_steps():
             assert uncertainty == pytest.approx(np.sqrt(probe @ inverse @ probe), 1e-3)
 
 
+@pytest.mark.thorough
 def test_exp3_stays_accurate_for_a_million_steps():
     agent, steps = agents.Exp3(0.01), 10**6
 

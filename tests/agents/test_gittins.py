@@ -80,6 +80,7 @@ def test_on_rare_clicks_that_change():
     assert ratio(AdaptiveGittins(), problem, runs=64) < 0.45
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("later_rate", "changes"), [(0.3, 0), (0.1, 1), (0.6, 1)])
 def test_a_change_drops_the_counts_from_before_it(later_rate, changes):
     stepper, rates = (

@@ -206,6 +206,7 @@ def told_by_python(pulls, delay, wait, runs):
     return told
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("told_by", [told_by_jax, told_by_python])
 def test_simulated_delays_are_geometric_and_each_pull_counts_once(told_by):
     told = told_by([(1, 1)] + [(0, 0)] * 99, delay=5, wait=4, runs=2000)

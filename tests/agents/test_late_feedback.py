@@ -104,6 +104,7 @@ def test_every_reward_ends_a_wait_even_if_another_arm_was_played():
     assert [stepper.act() for _ in range(9)] == [twin.act() for _ in range(9)]
 
 
+@pytest.mark.thorough
 def test_pending_pulls_narrow_lin_ucb_only_where_they_were_made():
     stepper = Stepper(agents.LinUCB(1), 2, obs_shape=(2,), seed=0)
     stepper.learn([0, 0], [0.2, 0.2], obs=np.eye(2))  # arm 1 is the less known in both
@@ -202,6 +203,7 @@ def test_refusals():
         compare(env, [agents.UCB1()], runs=2) | compare(env, [agents.UCB1()], runs=2, batch=5)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("awaited", [True, False])
 def test_a_report_with_its_clicks_first_is_no_change_of_rates(awaited):
     stepper, rng = Stepper(agents.AdaptiveGittins(), 3, seed=0), np.random.default_rng(0)
@@ -315,6 +317,7 @@ def test_rows_settle_pulls_by_their_observation_whatever_arm_was_shown(tmp_path)
     assert sum(pending(stepper, tmp_path)) == 1
 
 
+@pytest.mark.thorough
 def test_a_log_settles_the_pending_pulls_that_it_holds(tmp_path):
     stepper = Stepper(agents.LinUCB(), 3, obs_shape=(2,), seed=0)
     obs = np.random.default_rng(0).normal(size=(105, 2))

@@ -31,8 +31,8 @@ def test_a_category_that_first_comes_late():
     assert [stepper.act([at, 1]) for at in (0, 1)] == [0, 1]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("agent", [LinUCB(), LinUCB(1, ridge=3)])
-@pytest.mark.sample(1)
 def test_the_units_of_the_features_change_no_belief(agent):
     rng = np.random.default_rng(0)
     x, arms, rewards = rng.normal(size=(200, 3)), rng.integers(2, size=200), rng.random(200)
@@ -85,6 +85,7 @@ def test_a_large_state_outlives_the_steps_that_follow():
     assert (before.units.observations[0], stepper.state.units.observations[0]) == (0, 3)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("agent", [LinUCB(), LinUCB(0.5)], ids=["default", "alpha"])
 def test_version_1_goes_on_with_its_own_kind_of_regression(agent, tmp_path):
     """These flattened the rows of three arms, and the one with alpha had no intercept."""

@@ -35,7 +35,7 @@ def assert_same_state(first, second):
         np.testing.assert_allclose(ours, theirs, 1e-4, 1e-4)
 
 
-@pytest.mark.sample(2, thorough=2)
+@pytest.mark.sample(1, thorough=2)
 @pytest.mark.parametrize("name", [name for name in AGENTS if name != "batched"])
 def test_every_agent_as_the_rewards_and_the_context_change(name):
     stepper = Stepper(AGENTS[name](), 3, horizon=900, obs_shape=(2,), seed=5)

@@ -7,6 +7,7 @@ import pytest
 from bandit_agents import ops
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize("arms", [3, 70])
 @pytest.mark.parametrize("row", [(), (3,), (2, 3)])
 def test_an_arms_entry_may_be_a_row(arms, row):

@@ -30,6 +30,7 @@ def betas():
     return np.asarray(jax.jit(jax.vmap(lambda key: sample_beta(key, a, b)))(KEYS), np.float64)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("index", range(len(SHAPES)))
 def test_beta_passes_kolmogorov_smirnov(betas, index):
     assert stats.kstest(betas[:, index], stats.beta(*SHAPES[index]).cdf).pvalue > 1e-3
@@ -46,11 +47,13 @@ def test_beta_draws_are_independent(betas):
     assert abs(correlations).max() < 4 / np.sqrt(len(betas))
 
 
+@pytest.mark.thorough
 def test_beta_is_the_same_alone_and_in_a_batch(betas):
     alone = jax.jit(lambda key: sample_beta(key, *np.transpose(SHAPES)))
     assert np.array([alone(key) for key in KEYS[:200]]) == pytest.approx(betas[:200], rel=1e-4)
 
 
+@pytest.mark.thorough
 def test_beta_survives_tiny_and_invalid_shapes():
     a, b = jnp.array([1e-30, -1.0, jnp.nan]), jnp.array([3e-30, 1.0, 1.0])
     draws = jax.jit(jax.vmap(lambda key: sample_beta(key, a, b)))(KEYS)
@@ -63,8 +66,8 @@ def test_normal_passes_kolmogorov_smirnov():
     assert stats.kstest(np.ravel(draws), "norm").pvalue > 1e-3
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("arms", [2, 16, 17, 103, 1000])
-@pytest.mark.sample(4)
 def test_choices_among_few_and_many_arms(arms):
     weights = np.random.default_rng(arms).integers(0, 4, arms).astype(np.float32)
     weights[arms // 2] = 3

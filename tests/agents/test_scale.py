@@ -19,8 +19,8 @@ def regret(env, agent, runs=128, **options):
     return compare(env, {"": agent}, runs=runs, env_kwargs=options)[""].regret[:, -1].mean()
 
 
+@pytest.mark.sample(1, thorough=3)
 @pytest.mark.parametrize("name", FOR_ANY_REWARDS)
-@pytest.mark.sample(2, thorough=3)
 def test_neither_the_unit_nor_an_offset_matters(name):
     means = np.array([1, 2.5, 1.5, 2])
     first, *others = (
@@ -53,6 +53,7 @@ def test_sums_keep_small_differences_between_large_rewards():
     assert regrets[1] == pytest.approx(regrets[0], rel=0.2)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("agent", [agents.UCB1(), agents.GaussianThompson()])
 def test_a_steady_arm_does_not_hide_a_better_noisy_one(agent):
     class Uneven(Gaussian):
@@ -117,6 +118,7 @@ def test_linear_agents_learn_from_raw_timestamps(agent):
     assert [stepper.act([1.7e9 + 86400 * day]) for day in (1, 4, 6, 9)] == [0, 0, 1, 1]
 
 
+@pytest.mark.thorough
 def test_amounts_below_one_are_not_taken_for_clicks():
     arms = np.arange(6000) % 3
     sales = np.random.default_rng(0).random(6000) < 0.2 + 0.1 * arms
@@ -129,6 +131,7 @@ def test_amounts_below_one_are_not_taken_for_clicks():
     assert cents == pytest.approx(100 * dollars, rel=0.05)
 
 
+@pytest.mark.thorough
 def test_many_arms_are_not_all_tried_first():
     random, greedy = (
         regret("GaussianBandit-v0", agent, 16, num_arms=500, horizon=500)

@@ -71,6 +71,7 @@ def test_one_agent_serves_two_steppers():
     assert (set(arms_of(four)), set(arms_of(two))) == ({0, 1, 2, 3}, {0, 1})
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("wrap", [lambda agent: agent, lambda agent: Batched(agent, 5)])
 def test_a_changed_setting_reaches_only_new_steppers(wrap):
     old = Stepper(agent := wrap(inner := MostlyFirst(1.0)), 4, seed=0)
@@ -101,6 +102,7 @@ def test_an_agent_that_cannot_be_copied_whole():
     assert Stepper(agent, 2).act() == 0
 
 
+@pytest.mark.thorough
 def test_options_that_xla_refuses_are_left_out(monkeypatch):
     monkeypatch.setattr(hints, "_OPTIONS", {"xla_no_such_option": 1})
     agent = UCB1(c=0.123)  # which no other test has compiled

@@ -30,6 +30,7 @@ def test_learns_and_reproduces():
     assert play(env, stepper, 200) == arms
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("env_id", "shape"), [("CartPole-v1", (4,)), ("FrozenLake-v1", (16,))])
 def test_other_peoples_envs(env_id, shape):
     env = gym.make(env_id)
@@ -62,6 +63,7 @@ def test_refusals():
         Stepper(ThompsonSampling(), 3).update([1], 0, -2.0)
 
 
+@pytest.mark.thorough
 def test_a_wrapper_decides_which_rewards_there_are():
     clipped = gym.wrappers.ClipReward(gym.make("GaussianBandit-v0", means=[-2, 2]), 0, 1)
     assert sum(play(clipped, Stepper(ThompsonSampling(), clipped, seed=0), 200)) > 180
@@ -102,6 +104,7 @@ def test_learn_is_update_for_each_row(name):
         np.testing.assert_allclose(at_once, singly, 1e-4, 1e-4)
 
 
+@pytest.mark.thorough
 def test_probabilities_of_an_agent_that_states_none():
     stepper, twin = (Stepper(ThompsonSampling(), 3, seed=0) for _ in range(2))
     for each in (stepper, twin):

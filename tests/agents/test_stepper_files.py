@@ -59,8 +59,8 @@ def test_a_restored_stepper_goes_on_exactly_as_the_original(name, tmp_path):
     assert all(go_on(each, waiting) == expected for each in (stepper, *copies))
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("name", AGENTS)
-@pytest.mark.sample(4)
 def test_the_samples_still_open(name):
     """If an agent's state changes, migrate the files. Do not write the samples again."""
     samples = sorted(SAMPLES.glob(f"steppers_version_*/{name}.npz"))
@@ -260,6 +260,7 @@ def test_a_state_with_a_key_and_unusual_types(tmp_path):
     assert (loaded.state["half"] == stepper.state["half"]).all()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "space",
     [
@@ -270,7 +271,6 @@ def test_a_state_with_a_key_and_unusual_types(tmp_path):
     ],
     ids=str,
 )
-@pytest.mark.sample(1)
 def test_the_spaces_are_kept(space, tmp_path):
     env = gym.Env()
     env.observation_space, env.action_space = space, spaces.Discrete(2, start=5)

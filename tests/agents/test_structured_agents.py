@@ -39,8 +39,8 @@ def test_learning_in_turn_equals_one_large_regression():
     assert np.array(model.predict(x)) == pytest.approx(np.array(expected), 1e-3)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("click", [0, 1])
-@pytest.mark.sample(1)
 def test_one_click_gives_the_exact_mean_and_variance(click):
     x = Features(jnp.ones((1, 1)), jnp.ones(1))
     model = ProbitModel.start(1, jnp.full(1, 0.8), jnp.full(1, 0.6))

@@ -139,6 +139,7 @@ def test_encoding_and_sep_overrule_the_guesses_at_every_door(file, command):
     assert make_problem("AdsCTR-v0", data=ads, **options).labels == ("Été", "Øl")
 
 
+@pytest.mark.thorough
 def test_the_command_says_how_to_answer_about_running_totals(file, command):
     path = file("ad,day,impressions,clicks\nA,1,100,5\nA,2,200,9\nA,3,300,15\n")
     assert command("advise", path).stderr.endswith(" --no-cumulative\n")

@@ -46,11 +46,11 @@ def test_only_advise_offers_to_take_every_test():
         read_totals(table)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "start",
     [("advise",), ("compare", "ThumbnailBandit-v0", "--agent", "random", "--runs", 2, "--data")],
 )
-@pytest.mark.sample(1)
 def test_each_answer_can_be_pasted_into_a_shell(file, command, start):
     rows = "".join(
         f"{site},{test},{ad},90,5\n" for site in "xy" for test in ("it's $5", 8) for ad in "AB"

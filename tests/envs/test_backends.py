@@ -26,6 +26,7 @@ class Last:
         pass
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("draw", "expected"),
     [
@@ -34,7 +35,6 @@ class Last:
         (lambda backend, mean: backend.gamma(mean), stats.gamma(3)),
     ],
 )
-@pytest.mark.sample(2)
 def test_draws_take_the_mean_of_the_pulled_arm(draw, expected):
     class Mine(Problem):
         reward_range = (0, np.inf)

@@ -162,7 +162,7 @@ def test_the_adapters_agree_on_the_same_draws(case, monkeypatch):
         assert [*obs.ravel().tolist(), float(reward), float(info["regret"])] == expected
 
 
-@pytest.mark.sample(2, thorough=2)
+@pytest.mark.sample(1, thorough=2)
 def test_gymnax_under_wrappers_and_vmap_over_keys_and_params(case):
     bare, params = gymnax.make(case[0], **case[1])
     env = LogWrapper(FlattenObservationWrapper(bare))

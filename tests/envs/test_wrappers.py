@@ -170,6 +170,7 @@ def test_the_vector_wrapper_records_a_video(tmp_path):
     assert [video.stat().st_size > 1000 for video in tmp_path.glob("videos/*.mp4")] == [True]
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize("env_id", PROBLEMS)
 def test_gymnax_params_and_states_pass_through_flax(env_id):
     env, params = gymnax.make(env_id, horizon=7)

@@ -32,8 +32,8 @@ def losers(course, graded):
     return grade
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("as_notebooks", [True, False])
-@pytest.mark.sample(1)
 def test_only_what_the_class_needs_is_run(as_notebooks, losers, good, needs_prior):
     helper = good.replace("np.random.beta(*self.counts)", "draw(self.counts)")
     plots = good.replace("    def act", "    def show(self): absent.plot()\n    def act")
@@ -99,8 +99,8 @@ def test_scripts_that_were_exported_from_notebooks(course, graded, good):
     assert [each.points for each in graded(*course(files)).values()] == [3, 3, 3]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("as_notebooks", [True, False])
-@pytest.mark.sample(1)
 def test_every_version_is_a_candidate(as_notebooks, losers, good, needs_prior):
     helper = good.replace("np.random.beta(*self.counts)", "draw(self.counts)")
     work = {

@@ -36,6 +36,7 @@ def is_gone(pid_file):
         return True
 
 
+@pytest.mark.thorough
 def test_each_fault_costs_only_its_own_task(course, graded, doing, good, quiz):
     faults = {
         "crash": (doing("1 / 0"), "ZeroDivisionError: division by zero\n  crash.py, line"),

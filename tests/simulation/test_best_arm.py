@@ -119,6 +119,7 @@ def test_top_two_splits_its_pulls_between_the_two_best():
     assert shares == pytest.approx([0, 0.7, 0.3], abs=0.02)
 
 
+@pytest.mark.thorough
 def test_the_table_the_plots_and_the_page(tmp_path):
     results = ask(SequentialHalving()) | ask(SaysFirst)
     assert results.summary().best.tolist() == [True, False]

@@ -64,8 +64,8 @@ def test_checkpoints_do_not_change_the_runs(checkpoints):
     assert np.array_equal(some.total_reward, every.total_reward)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("env_id", ["ThumbnailBandit-v0", "GaussianBandit-v0"])
-@pytest.mark.sample(1)
 def test_a_run_depends_only_on_the_seed_and_its_number(env_id, monkeypatch):
     agent = agents.ThompsonSampling() if "Thumb" in env_id else agents.GaussianThompson()
     race = functools.partial(compare, env_id, env_kwargs={"horizon": 1000})

@@ -56,6 +56,7 @@ gym.register("Slots-v0", Slots)
 ONE_AND_THE_SAME = Slots()
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("env", ["Slots-v0", Slots, Slots(), lambda: ONE_AND_THE_SAME])
 def test_every_form_gives_the_same_runs_to_both_forms_of_agent(env):
     results = compare(env, [Second, JaxSecond()], runs=130)
@@ -121,6 +122,7 @@ def test_a_wrapper_carries_nothing_from_run_to_run():
     assert np.array_equal(*(result.total_reward for result in results.values()))
 
 
+@pytest.mark.thorough
 def test_the_context_reaches_the_agent():
     def env():
         inner = gym.make("ContextualThumbnailBandit-v0", click_rates=np.eye(2), horizon=100)

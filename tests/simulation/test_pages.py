@@ -90,10 +90,10 @@ def test_the_slider_the_keyboard_and_the_button_move_a_film(visit):
     assert heading.inner_text() == paused_at
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "env", ["BernoulliBandit-v0", "LinearBandit-v0", "ThumbnailTitleBandit-v0"]
 )
-@pytest.mark.sample(1)
 def test_many_arms_fit_a_laptop_too(visit, env):
     page = visit(watch(env, [Random(), UCB1(), EpsilonGreedy()], horizon=20).save)
     page.set_viewport_size({"width": 1280, "height": 720})
@@ -138,6 +138,7 @@ def test_a_film_fits_a_laptop_obeys_the_keys_at_once_and_does_not_jump(visit):
     assert (layouts, set(marks), zooms[-1][1]) == (1, {True}, False)
 
 
+@pytest.mark.thorough
 def test_a_film_names_the_visitor_and_marks_the_changes(visit):
     film = watch("ContextualThumbnailBandit-v0", [Random()], horizon=50)
     page = visit(film.save)
@@ -152,6 +153,7 @@ def test_a_film_names_the_visitor_and_marks_the_changes(visit):
     expect(page.locator(".situation")).to_have_text("The rates changed after step 2,000.")
 
 
+@pytest.mark.thorough
 def test_thumbnails_and_titles_are_a_grid(visit):
     options = {"factors": {"thumbnail": NASTY, "title": 3}, "horizon": 60}
     film = watch("ThumbnailTitleBandit-v0", [UCB1()], env_kwargs=options)
@@ -165,6 +167,7 @@ def test_thumbnails_and_titles_are_a_grid(visit):
     assert set(counts) <= {text.get_text().split("\n")[-1] for text in film.plot().axes[0].texts}
 
 
+@pytest.mark.thorough
 def test_a_report_shows_values_and_switches_agents_off(visit, tmp_path):
     results = compare("ThumbnailBandit-v0", AGENTS, runs=20, seed=7, env_kwargs=OPTIONS)
     results.save(tmp_path / "saved.npz")
@@ -246,6 +249,7 @@ def test_advice(visit):
     expect(tooltip(page)).to_contain_text("above it")
 
 
+@pytest.mark.thorough
 def test_on_a_phone_a_long_label_hides_no_figure(visit):
     labels = [f"Ten things that nobody told you about your first {x}" for x in ("house", "boats")]
     page = visit(advise(TOTALS.assign(variant=labels)).to_html)

@@ -52,8 +52,8 @@ def test_thumbnail_regret(agent, expected):
     assert_near(regret("ThumbnailBandit-v0", agent), *expected)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("agent", "expected"), [row[::2] for row in CORE])
-@pytest.mark.sample(3)
 def test_ads_clicks(agent, expected, ads_file):
     clicks = run("AdsCTR-v0", agent, data=ads_file).total_reward
     assert_near(clicks, *expected)

@@ -20,6 +20,7 @@ def easy():
     return gymnax.make("ThumbnailBandit-v0", click_rates=[0.1, 0.9], horizon=200)
 
 
+@pytest.mark.thorough
 def test_is_one_pure_scan(easy):
     agent = agents.ThompsonSampling()
     eager = rollout(agent, *easy, KEY)
@@ -56,6 +57,7 @@ def test_a_new_hyper_parameter_does_not_retrace(easy):
     assert len(traces) == 1
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("env_id", "agent", "at_least"),
     [
@@ -64,7 +66,6 @@ def test_a_new_hyper_parameter_does_not_retrace(easy):
         ("SimpleBandit-bsuite", agents.Greedy(), 0.9),
     ],
 )
-@pytest.mark.sample(1)
 def test_learns_gymnaxs_own_bandits(env_id, agent, at_least):
     env, params = gymnax.make(env_id)
     run = jax.jit(jax.vmap(lambda params, key: rollout(agent, env, params, key), (None, 0)))
@@ -73,12 +74,14 @@ def test_learns_gymnaxs_own_bandits(env_id, agent, at_least):
     assert rewards[:, 50:].mean() > at_least
 
 
+@pytest.mark.thorough
 def test_broken_assumptions_on_other_envs_are_refused():
     env, params = gymnax.make("GaussianBandit-misc")
     with pytest.raises(Exception, match="GaussianThompson"):
         rollout(agents.ThompsonSampling(), env, params, KEY).rewards.block_until_ready()
 
 
+@pytest.mark.thorough
 def test_wrappers_are_not_bypassed(easy):
     env, params = easy
     assert rollout(agents.UCB1(), LogWrapper(env), params, KEY).rewards.mean() > 0.7
@@ -127,6 +130,7 @@ def test_nested_vmaps_and_gradients(easy):
     assert slope > 0
 
 
+@pytest.mark.thorough
 def test_the_gradient_of_many_runs():
     env, params = gymnax.make("BernoulliBandit-v0", rates=[0.2, 0.5, 0.8], horizon=3)
 

@@ -26,6 +26,7 @@ def test_two_agents_get_the_plain_t_test(paired, test):
     assert [row["p_value"] for row in rows_of(totals, paired)] == pytest.approx([1, expected])
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize("paired", [True, False])
 @pytest.mark.parametrize("means", [[0] * 3, [0] * 7, [0] * 20, [0, 0, -0.3, -0.6, -1, -5]])
 def test_equal_agents_differ_in_at_most_one_race_in_twenty(means, paired):

@@ -184,6 +184,7 @@ class Reads(eqx.Module):
         return state
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("field", "arm_for"),
     [
@@ -235,6 +236,7 @@ def test_jaxs_other_layout_of_random_bits():
         run_both("ThumbnailBandit-v0", EpsilonGreedy(0.5), horizon=STEPS)
 
 
+@pytest.mark.thorough
 def test_the_plain_engine_takes_over_on_an_untested_jax(notes, monkeypatch):
     expected = compare(CERTAIN, [UCB1(), EpsilonGreedy()], runs=RUNS).summary()
     monkeypatch.setattr(jax, "__version__", "0.99.0")

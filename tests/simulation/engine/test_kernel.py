@@ -58,7 +58,7 @@ def on_the_host(x):
     return jax.pure_callback(np.negative, x, x, vmap_method="sequential")
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("change", "fits"),
     [

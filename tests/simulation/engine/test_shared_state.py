@@ -83,8 +83,8 @@ def race(agent):
     return compare("BernoulliBandit-v0", {"": agent}, runs=20, env_kwargs=OPTIONS)[""]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("start", MADE_ANEW)
-@pytest.mark.sample(1)
 def test_shared_data_that_each_run_makes_anew_passes_everywhere(start, three_ways):
     graded, new_class = three_ways(start)
     on_self, sound_class = three_ways("self.counts = np.ones((2, 4))")
@@ -122,9 +122,9 @@ def test_what_a_factory_hands_to_every_run_is_shared_too():
             race(factory)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.filterwarnings("ignore:.*ignores `rng`")
 @pytest.mark.parametrize("generator", ["RNG", "np.random", "np.random.default_rng()"])
-@pytest.mark.sample(2)
 def test_another_generator_and_a_log_are_no_fault(generator, three_ways, capsys):
     start = f"self.counts, self.rng = np.ones((2, 4)), {generator}; self.rng.random(); print('new')"
     namespace = define(start)

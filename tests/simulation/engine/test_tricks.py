@@ -61,6 +61,7 @@ def draws(key):
     return jnp.concatenate([singles, many, jax.random.uniform(grid[0, 0], (3,))])
 
 
+@pytest.mark.thorough
 def test_the_keys_of_all_runs_and_steps_are_independent():
     runs = 20_000
     key_data = key_data_of(run_seeds(0, "agent", range(runs)))
