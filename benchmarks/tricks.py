@@ -92,7 +92,7 @@ def plain_hash() -> None:
 
 
 def plain_choices() -> None:
-    def best_arm(key: Any, values: Any, ties: str = "random") -> Any:
+    def best_arm(key: Any, values: Any, ties: str = "random", available: Any = None) -> Any:
         is_best = values == values.max()
         return jax.random.choice(key, len(values), p=is_best / is_best.sum())
 
@@ -134,8 +134,8 @@ EPSILON, UCB1, THOMPSON = agents.EpsilonGreedy(), agents.UCB1(), agents.Thompson
 TRICKS = [
     Trick(
         "The runs are the last axis",
-        "ε-greedy, 1,000 arms, 256 runs",
-        race(EPSILON, 256, arms=1_000),
+        "ε-greedy, 30 arms, 5,000 runs",
+        race(EPSILON, 5_000, arms=30),
         plain_batching,
     ),
     Trick("Threefry without a loop", "ε-greedy, 20,000 runs", race(EPSILON, 20_000), plain_hash),

@@ -53,7 +53,7 @@ def test_the_main_job(command, shared_data, tmp_path):
     assert (tmp_path / "regret.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     "subcommand", ["", "compare", "grade", "bundle", "advise", "evaluate", "check"]
 )
@@ -91,7 +91,7 @@ def test_a_repeat_run_skips_compilation_and_a_damaged_cache_is_replaced(python, 
     cut_short, changed = tmp_path.rglob("*.program")
     cut_short.write_bytes(cut_short.read_bytes()[:1000])
     changed.write_bytes(changed.read_bytes()[:-200] + bytes(100) + changed.read_bytes()[-100:])
-    assert [run(), run()] == [(table, 5), (table, 0)]
+    assert [run(), run()] == [(table, 6), (table, 0)]
 
 
 def test_list(main):

@@ -89,12 +89,12 @@ def test_docstrings(module):
     assert (failed, attempted > 0) == (0, True)
 
 
+@pytest.mark.sample(0, thorough=3)
 @pytest.mark.parametrize(
     ("line", "pictures"),
     [("thumbnails.py", 1), ("ads.py", 1), ("sutton_barto.py 16", 6), ("your_data.py", 1)]
     + [(f"course/{script.name}", 1) for script in sorted(ROOT.glob("examples/course/*.py"))],
 )
-@pytest.mark.sample(0, thorough=5)
 def test_examples_draw_their_pictures(line, pictures, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", line.split())

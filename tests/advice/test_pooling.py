@@ -69,6 +69,7 @@ def test_a_large_difference_is_not_pooled_away(totals):
     )
 
 
+@pytest.mark.thorough
 def test_probabilities_are_calibrated(totals):
     rng = np.random.default_rng(0)
     rates = 0.04 * rng.lognormal(0, 0.3, (300, 3))

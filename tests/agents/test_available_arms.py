@@ -64,6 +64,7 @@ def test_sequential_halving_says_why_it_cannot():
         compare(CAMPAIGN, [agents.SequentialHalving()])
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("agent", "expected"),
     [
@@ -73,13 +74,13 @@ def test_sequential_halving_says_why_it_cannot():
         (agents.UCB1(), [0, 1, 0]),
     ],
 )
-@pytest.mark.sample(2)
 def test_probabilities_follow_the_mask(agent, expected):
     stepper = Stepper(agent, 3)
     stepper.learn([0, 1, 2], [1, 0.5, 0])
     assert stepper.probabilities(available=[0, 1, 1]) == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("is_late", [False, True])
 def test_exp3_and_the_gradient_learn_with_the_chance_among_the_available_arms(is_late):
     def after_a_click(agent):
@@ -153,6 +154,7 @@ def test_a_parameter_with_no_default_gets_all_true_on_other_problems():
         assert result.pulls[:, 4].tolist() == [9, 9]
 
 
+@pytest.mark.thorough
 def test_rollout_watch_and_sweep():
     arms = rollout(Last(), *gymnax.make(CAMPAIGN, **SHORT), jax.random.key(0)).actions
     assert arms.tolist() == [2] * 10 + [1] * 20

@@ -26,8 +26,8 @@ def shares(stepper, rates, steps, seed=0):
     return pulls / steps
 
 
+@pytest.mark.sample(0, thorough=1)
 @pytest.mark.parametrize("name", [name for name in AGENTS if name not in FIXED])
-@pytest.mark.sample(1, thorough=1)
 def test_a_new_arm_is_tried_and_a_removed_one_never_is(name, tmp_path):
     stepper, rates = Stepper(make(name), 3, seed=0), [0.1, 0.5, 0.2, 0.9]
     shares(stepper, rates, 500)
@@ -116,7 +116,7 @@ def test_a_refusal_changes_nothing():
             stepper.remove_arm(arm)
 
 
-@pytest.mark.sample(1)
+@pytest.mark.thorough
 @pytest.mark.parametrize("agent", [agents.Exp3(), agents.Random()])
 def test_an_agent_that_began_with_one_arm_is_like_one_that_had_both(agent):
     grown, fresh = (Stepper(agent, arms, horizon=3000, seed=0) for arms in (1, 2))

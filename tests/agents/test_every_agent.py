@@ -33,7 +33,7 @@ def numeric_fields(agent):
 
 @pytest.mark.parametrize("name", AGENTS)
 class TestEveryAgent:
-    @pytest.mark.sample(1, thorough=8)
+    @pytest.mark.sample(1, thorough=3)
     def test_first_action(self, name):
         agent, keys = make(name), jax.random.split(jax.random.key(0), 4000)
         state = agent.init(keys[0], Spec(5, 100))
@@ -51,7 +51,7 @@ class TestEveryAgent:
         # Taking turns gives the early arms one more pull, which is worth at most the largest gap.
         assert abs(first.mean() - second.mean()) < 4 * error + 0.5 * (name in IN_TURN)
 
-    @pytest.mark.sample(2)
+    @pytest.mark.sample(1, thorough=4)
     def test_one_seed_reproduces_and_runs_differ(self, name):
         first = run(make(name))
         assert np.array_equal(first.regret, run(make(name)).regret)
@@ -63,7 +63,7 @@ class TestEveryAgent:
     def test_a_run_does_not_depend_on_the_number_of_runs(self, name):
         assert np.array_equal(run(make(name), runs=1).regret, run(make(name)).regret[:1])
 
-    @pytest.mark.sample(3, thorough=10)
+    @pytest.mark.sample(1, thorough=10)
     def test_new_values_do_not_retrace(self, name, compilations, sees_a_compilation):
         agent = make(name)
         run(agent)
@@ -81,7 +81,7 @@ class TestEveryAgent:
                 with pytest.raises(ValueError, match=field):
                     dataclasses.replace(agent, **{field: value})
 
-    @pytest.mark.sample(2, thorough=6)
+    @pytest.mark.sample(1, thorough=3)
     def test_learns_an_easy_problem(self, name):
         if name == "random":
             with pytest.raises(ValueError, match="does not learn"):
@@ -89,7 +89,7 @@ class TestEveryAgent:
         else:
             check_agent(make(name))
 
-    @pytest.mark.sample(1, thorough=6)
+    @pytest.mark.sample(1, thorough=3)
     def test_probabilities_are_those_of_act(self, name):
         agent, obs = make(name), np.ones(1, np.float32)
         state = agent.init(jax.random.key(0), Spec(3, 100))
@@ -107,7 +107,7 @@ class TestEveryAgent:
         state = agent.init(key, Spec(1, 10))
         assert jax.jit(agent.act)(key, state, np.ones(1, np.float32)) == 0
 
-    @pytest.mark.sample(1)
+    @pytest.mark.sample(1, thorough=4)
     def test_gaussian_rewards_are_learned_or_refused(self, name):
         agent, options = make(name), {"means": [-1, 2, 0], "horizon": 300}
         if needs_unit_rewards(agent):

@@ -41,7 +41,9 @@ def shares(agent, arms, rewards, num_arms=3):
         (agents.Softmax(1e-6), [0.5, 0, 0.5]),
         (agents.UCB1(), [1, 0, 0]),
         (agents.UCB1(ties="random"), [0.5, 0, 0.5]),
-        (agents.ThompsonSampling(), [7 / 15, 1 / 15, 7 / 15]),
+        pytest.param(
+            agents.ThompsonSampling(), [7 / 15, 1 / 15, 7 / 15], marks=pytest.mark.thorough
+        ),
     ],
     ids=repr,
 )

@@ -80,7 +80,7 @@ def test_on_rare_clicks_that_change():
     assert ratio(AdaptiveGittins(), problem, runs=64) < 0.45
 
 
-@pytest.mark.sample(1)
+@pytest.mark.thorough
 @pytest.mark.parametrize(("later_rate", "changes"), [(0.3, 0), (0.1, 1), (0.6, 1)])
 def test_a_change_drops_the_counts_from_before_it(later_rate, changes):
     stepper, rates = (
@@ -93,6 +93,7 @@ def test_a_change_drops_the_counts_from_before_it(later_rate, changes):
     assert a / (a + b) == pytest.approx(later_rate, abs=0.05)
 
 
+@pytest.mark.thorough
 def test_past_its_horizon_gittins_goes_on_as_with_none():
     steppers = Stepper(Gittins(), 2, horizon=10), Stepper(Gittins(), 2)
     for stepper in steppers:

@@ -96,6 +96,7 @@ def test_a_days_clicks_settle_its_pulls_and_a_past_log_settles_none():
     assert counts(stepper) == ([2 + 190], [2 + 30])
 
 
+@pytest.mark.thorough
 def test_pending_pulls_and_late_clicks_outlive_a_change_of_arms():
     stepper = Stepper(agents.UCB1(), 3, wait=3)
     assert [stepper.act(), stepper.act()] == [0, 1]

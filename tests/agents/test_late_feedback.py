@@ -41,9 +41,9 @@ def test_batches_of_1000_do_as_well_as_an_independent_simulation(agent, trial):
     assert regret.mean() < trial + 4 * np.sqrt(2) * regret.std() / np.sqrt(len(regret))
 
 
+@pytest.mark.sample(1, thorough=4)
 @pytest.mark.parametrize("name", SINGLE)
 @pytest.mark.parametrize("env", ["BernoulliBandit-v0", "GaussianBandit-v0"])
-@pytest.mark.sample(2, thorough=4)
 def test_pulls_with_no_rewards_yet_are_spread_over_the_arms(name, env):
     if env.startswith("Gaussian") and hasattr(AGENTS[name], "for_other_rewards"):
         env = "ContextualThumbnailBandit-v0"
@@ -229,6 +229,7 @@ def test_an_ab_test_takes_each_arms_share_from_a_log_that_is_grouped_by_arm():
     assert stepper.probabilities().tolist() == [0, 0, 1]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("agent", [agents.Exp3(0.05), agents.GradientBandit()])
 def test_an_uneven_log_with_no_propensities_teaches_the_better_arm(agent):
     rng = np.random.default_rng(0)
@@ -247,6 +248,7 @@ def rows_of_totals(days, clicks_first, views=2000):
     return np.repeat([arm for arm, _ in totals], views), rewards
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("clicks_first", [True, False])
 @pytest.mark.parametrize(
     ("days", "rates"),

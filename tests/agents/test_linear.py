@@ -63,6 +63,7 @@ def test_sharing_pays_on_described_arms():
         LinUCB(shared=True).init(jax.random.key(0), Spec(3, 10, (4,)))
 
 
+@pytest.mark.thorough
 def test_timestamps_that_float32_would_blur_are_refused():
     blind = Stepper(UCB1(), 2, obs_shape=(2,))
     assert [blind.act([1.8e9 + second, 1]) for second in (5, 55)] == [0, 1]

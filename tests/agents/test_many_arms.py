@@ -28,7 +28,7 @@ def test_the_engines_agree(name, arms, runs, caplog):
     assert tuned.regret[:, -1] == pytest.approx(tuned.pulls @ (rates.max() - rates), rel=1e-5)
 
 
-@pytest.mark.sample(1, thorough=1)
+@pytest.mark.sample(0, thorough=1)
 @pytest.mark.parametrize("engine", ["tuned", "plain"])
 @pytest.mark.parametrize("name", ["greedy", "epsilon-greedy", "ucb1", "ab-test"])
 def test_an_agent_plays_as_its_empty_subclass_does(name, engine):

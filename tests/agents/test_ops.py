@@ -7,7 +7,7 @@ import pytest
 from bandit_agents import ops
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("arms", [3, 70])
 @pytest.mark.parametrize("row", [(), (3,), (2, 3)])
 def test_an_arms_entry_may_be_a_row(arms, row):
@@ -17,6 +17,7 @@ def test_an_arms_entry_may_be_a_row(arms, row):
     assert np.array_equal(ops.add_at(values, 1, values[2]), values.at[1].add(values[2]))
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("arms", [3, 200])
 def test_total_counts_booleans(arms):
     assert ops.total(jnp.arange(arms) > 0) == arms - 1

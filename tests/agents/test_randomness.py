@@ -36,6 +36,7 @@ def test_beta_passes_kolmogorov_smirnov(betas, index):
     assert stats.kstest(betas[:, index], stats.beta(*SHAPES[index]).cdf).pvalue > 1e-3
 
 
+@pytest.mark.thorough
 def test_beta_among_many_arms():
     a, b = np.resize([1, 0.5, 7], 101), np.resize([1, 30], 101)
     draws = jax.jit(jax.vmap(lambda key: sample_beta(key, a, b)))(KEYS[:2000])

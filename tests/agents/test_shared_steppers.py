@@ -71,7 +71,7 @@ def test_one_agent_serves_two_steppers():
     assert (set(arms_of(four)), set(arms_of(two))) == ({0, 1, 2, 3}, {0, 1})
 
 
-@pytest.mark.sample(1)
+@pytest.mark.thorough
 @pytest.mark.parametrize("wrap", [lambda agent: agent, lambda agent: Batched(agent, 5)])
 def test_a_changed_setting_reaches_only_new_steppers(wrap):
     old = Stepper(agent := wrap(inner := MostlyFirst(1.0)), 4, seed=0)

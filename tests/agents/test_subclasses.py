@@ -10,8 +10,8 @@ from bandit_agents.errors import needs_unit_rewards
 from bandit_envs.experiments import compare
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("env", ["BernoulliBandit-v0", "GaussianBandit-v0"])
-@pytest.mark.sample(1)
 def test_an_override_of_act_may_call_a_helper(env):
     class Mine(UCB1):
         def act(self, key, state, obs):

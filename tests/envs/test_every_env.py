@@ -68,7 +68,7 @@ def test_an_episode_ends_by_truncation(case):
         env.step(0)
 
 
-@pytest.mark.sample(2, thorough=1)
+@pytest.mark.sample(1, thorough=1)
 def test_an_action_out_of_range(case):
     env, vector = gym.make(case[0], **case[1]).unwrapped, gym.make_vec(case[0], 2, **case[1])
     jax_env, params = gymnax.make(case[0], **case[1])

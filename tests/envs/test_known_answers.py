@@ -181,6 +181,7 @@ def test_a_table_of_rewards_from_a_file(tmp_path):
         gym.make("AdversarialBandit-v0", data=frame)
 
 
+@pytest.mark.thorough
 def test_a_prior_for_each_arm():
     rates = means_of_episodes("BernoulliBandit-v0", 1000, prior=[(1, 9), (5, 5), (9, 1)])
     assert all(is_near(rates[:, arm], mean) for arm, mean in enumerate([0.1, 0.5, 0.9]))

@@ -65,8 +65,8 @@ PAIRS = [
 ]
 
 
+@pytest.mark.sample(0, thorough=1)
 @pytest.mark.parametrize(("problem", "first", "second"), PAIRS)
-@pytest.mark.sample(1, thorough=1)
 def test_one_env_plays_the_stacked_params_of_two(problem, first, second):
     envs = [BanditEnvironment(problem, **options) for options in (first, second)]
     both = jax.tree.map(lambda *leaves: jnp.stack(leaves), *(env.default_params for env in envs))

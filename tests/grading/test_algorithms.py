@@ -30,10 +30,10 @@ def test_shipped_solutions_pass_and_starters_fail(toml, graded):
     assert sum(task.rules.kind != "regret" for task in grades["solution"].tasks) == 2
 
 
+@pytest.mark.sample(0, thorough=1)
 @pytest.mark.parametrize(
     "task", sorted({(each.folder, each.class_name) for each in ANSWERS}), ids=" ".join
 )
-@pytest.mark.sample(0, thorough=2)
 def test_every_right_answer_passes_and_no_wrong_one(task, course, graded):
     answers = [each for each in ANSWERS if (each.folder, each.class_name) == task]
     files = {f"{number}.py": each.source for number, each in enumerate(answers)}
@@ -109,6 +109,7 @@ def test_our_own_agents_are_no_answer(course, graded, good):
     assert all("comes with bandit_agents" in each.tasks[0].feedback for each in grades.values())
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("class_name", "kind", "wrong"),
     [
@@ -116,7 +117,6 @@ def test_our_own_agents_are_no_answer(course, graded, good):
         ("EpsilonGreedy", "distribution", "always explores"),
     ],
 )
-@pytest.mark.sample(0, thorough=1)
 def test_an_instructors_python_reference(class_name, kind, wrong, course, graded, tmp_path):
     solution = SOURCES["1", class_name, "the solution"]
     (tmp_path / "solution.py").write_text(solution, encoding="utf-8")

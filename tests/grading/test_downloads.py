@@ -158,6 +158,7 @@ def test_two_people_in_a_zip_from_windows_stay_two(code_page, names, tmp_path):
     assert code_page != "cp437" or [each.student for each in found] == names.split()
 
 
+@pytest.mark.thorough
 def test_moodle(course, graded, good, needs_prior):
     students = {
         "Relative Import_2001": {

@@ -105,6 +105,7 @@ def test_halving_follows_its_schedule():
     assert result.recommended.tolist() == [1, 1]
 
 
+@pytest.mark.thorough
 def test_halving_learns_a_log_that_is_grouped_by_arm():
     agent = SequentialHalving()
     stepper = Stepper(agent, 4, horizon=400, seed=0)
@@ -113,6 +114,7 @@ def test_halving_learns_a_log_that_is_grouped_by_arm():
     assert agent.recommend(stepper.state) == 1
 
 
+@pytest.mark.thorough
 def test_top_two_splits_its_pulls_between_the_two_best():
     options = {"rates": [0.1, 0.9, 0.6], "horizon": 2000}
     shares = ask(TopTwoThompson(0.7), options)["x"].pulls.mean(axis=0) / 2000

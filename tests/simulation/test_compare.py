@@ -171,6 +171,7 @@ def test_a_module_may_branch_on_its_own_fields():
     assert [result.pulls[0].argmax() for result in results.values()] == [0, 1]
 
 
+@pytest.mark.thorough
 def test_any_sampler_works_and_a_key_may_live_in_the_state():
     class Exotic:
         def init(self, key, spec):

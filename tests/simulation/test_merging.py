@@ -107,7 +107,7 @@ def race(env, name="x", **settings):
     return compare(env, {name: Second}, runs=2, **settings)
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(3, thorough=3)
 @pytest.mark.parametrize(
     ("make", "one", "other"),
     [

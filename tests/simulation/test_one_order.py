@@ -39,6 +39,7 @@ class OwnTableEnv(gym.Env):
         return 0, next(self.rows)[action], False, False, {}
 
 
+@pytest.mark.sample(0, thorough=2)
 @pytest.mark.parametrize(
     ("make", "agent"),
     [
@@ -50,7 +51,6 @@ class OwnTableEnv(gym.Env):
         (OwnTableEnv, ABTest()),
     ],
 )
-@pytest.mark.sample(1)
 def test_one_order_gives_no_verdict(make, agent, tmp_path):
     compare(make(), [agent, Random()], runs=20).save(tmp_path / "results")
     results = load(tmp_path / "results")

@@ -66,6 +66,7 @@ def test_every_form_gives_the_same_runs_to_both_forms_of_agent(env):
     assert results.summary().paired.all()
 
 
+@pytest.mark.thorough
 def test_with_no_regret_agents_are_ranked_by_reward(tmp_path):
     compare("Slots-v0", [Random(), ThompsonSampling()], runs=20).save(tmp_path / "slots")
     results = load(tmp_path / "slots")
@@ -86,6 +87,7 @@ def test_the_command_shows_no_regret_either(command):
     assert ("30.0" in printed, "regret" in printed) == (True, False)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("settings", "steps"), [({}, 1_000), ({"horizon": 70}, 70)])
 def test_an_episode_of_one_pull_is_not_a_whole_run(settings, steps):
     result = compare(Slots, {"": UCB1()}, runs=2, env_kwargs={"length": 1}, **settings)[""]
@@ -152,6 +154,7 @@ def test_gymnaxs_bandits(engine, caplog):
     assert not caplog.messages
 
 
+@pytest.mark.thorough
 def test_a_gymnax_episode_that_ends_early_starts_again():
     rewards = compare("Catch-bsuite", {"": Random()}, runs=8, horizon=90, checkpoints=90)[""].reward
     assert np.count_nonzero(rewards, axis=1).tolist() == [10] * 8
@@ -208,6 +211,7 @@ def test_a_sweep_says_why_the_env_refused_a_value_or_a_name():
             sweep(env, EpsilonGreedy(), {"epsilom": [0.1]})
 
 
+@pytest.mark.thorough
 def test_a_name_that_both_have_is_the_agents_unless_it_says_env():
     def spread(name):
         options = {"means": [0], "horizon": 10}

@@ -90,7 +90,7 @@ def test_the_slider_the_keyboard_and_the_button_move_a_film(visit):
     assert heading.inner_text() == paused_at
 
 
-@pytest.mark.thorough
+@pytest.mark.sample(0, thorough=1)
 @pytest.mark.parametrize(
     "env", ["BernoulliBandit-v0", "LinearBandit-v0", "ThumbnailTitleBandit-v0"]
 )

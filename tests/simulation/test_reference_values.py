@@ -52,7 +52,7 @@ def test_thumbnail_regret(agent, expected):
     assert_near(regret("ThumbnailBandit-v0", agent), *expected)
 
 
-@pytest.mark.sample(1)
+@pytest.mark.sample(1, thorough=3)
 @pytest.mark.parametrize(("agent", "expected"), [row[::2] for row in CORE])
 def test_ads_clicks(agent, expected, ads_file):
     clicks = run("AdsCTR-v0", agent, data=ads_file).total_reward
@@ -109,6 +109,7 @@ def test_piecewise_problem_of_besson(agent, expected):
     assert_near(regret("PiecewiseBandit-v0", agent), *expected)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("forgetful", "stationary"),
     [
@@ -119,7 +120,6 @@ def test_piecewise_problem_of_besson(agent, expected):
         (agents.DiscountedUCB(), agents.UCB1(c=np.sqrt(0.5))),
     ],
 )
-@pytest.mark.sample(1)
 def test_forgetting_wins_under_change(forgetful, stationary):
     summary = compare("PiecewiseBandit-v0", [forgetful, stationary], runs=200).summary()
     assert (summary.best.tolist(), summary.differs.tolist()) == ([True, False], [False, True])

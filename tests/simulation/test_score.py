@@ -63,7 +63,7 @@ def test_the_suite_changes_only_with_its_version():
     assert (suite.VERSION, fingerprints._plain(problems)) == (2, "9899573bb89fb400")
 
 
-@pytest.mark.thorough
+@pytest.mark.exhaustive
 def test_the_command_runs_every_condition(command, tmp_path):
     line = "score gittins --runs 2 --format json --plot a.png --report a.html"
     rows = json.loads(command(*line.split(), cwd=tmp_path).stdout)

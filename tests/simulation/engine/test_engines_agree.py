@@ -213,8 +213,8 @@ def test_a_users_floats_and_arrays_change_without_compiling(compilations, sees_a
     assert sees_a_compilation()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("engine", ["tuned", "plain"])
-@pytest.mark.sample(1)
 def test_a_subclass_of_a_built_in_agent_may_read_a_changed_global(engine):
     chosen = [0]
 

@@ -30,7 +30,7 @@ def pulls_of(agent, engine):
     return compare(CLICKS, {"": agent}, runs=2, engine=engine)[""].pulls.tolist()
 
 
-@pytest.mark.sample(2, thorough=1)
+@pytest.mark.sample(1, thorough=1)
 @pytest.mark.parametrize("name", [name for name in AGENTS if name != "batched"])
 def test_few_runs_are_those_of_the_plain_engine(name, caplog):
     assert pulls_of(AGENTS[name](), "tuned") == pulls_of(AGENTS[name](), "plain")
@@ -58,7 +58,7 @@ def on_the_host(x):
     return jax.pure_callback(np.negative, x, x, vmap_method="sequential")
 
 
-@pytest.mark.sample(1)
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("change", "fits"),
     [

@@ -93,9 +93,9 @@ def test_shared_data_that_each_run_makes_anew_passes_everywhere(start, three_way
     assert np.array_equal(race(new_class()).regret, race(sound_class()).regret)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.filterwarnings("ignore:.*ignores `rng`")
 @pytest.mark.parametrize("start", LEFT_OVER)
-@pytest.mark.sample(2)
 def test_data_that_one_run_leaves_to_the_next_fails_everywhere(start, three_ways):
     graded, new_class = three_ways(start)
     assert (graded.passed, "to the next" in graded.feedback) == (False, True)
@@ -122,7 +122,7 @@ def test_what_a_factory_hands_to_every_run_is_shared_too():
             race(factory)
 
 
-@pytest.mark.sample(1)
+@pytest.mark.thorough
 @pytest.mark.filterwarnings("ignore:.*ignores `rng`")
 @pytest.mark.parametrize("generator", ["RNG", "np.random", "np.random.default_rng()"])
 def test_another_generator_and_a_log_are_no_fault(generator, three_ways, capsys):

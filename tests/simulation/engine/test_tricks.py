@@ -40,8 +40,8 @@ FUNCTIONS = {
 }
 
 
+@pytest.mark.sample(1, thorough=3)
 @pytest.mark.parametrize("name", FUNCTIONS)
-@pytest.mark.sample(3, thorough=3)
 def test_batching_agrees_with_vmap(name):
     rng, function = np.random.default_rng(0), FUNCTIONS[name]
     x, i, t = jnp.float32(rng.normal(size=(2, 3, RUNS))), jnp.arange(RUNS) % 2, jnp.int32(1)
@@ -98,6 +98,7 @@ def test_the_fast_hash_gives_jaxs_own_bits(function):
     assert np.array_equal(jax.jit(with_fast_hashes(function))(keys[0]), expected[..., 0])
 
 
+@pytest.mark.thorough
 def test_counts_and_regret_stay_exact_past_float32():
     rates, horizon = np.array([0.9501, 0.95]), 2**24 + 10**6
     options = {"click_rates": rates, "horizon": horizon}

@@ -53,6 +53,7 @@ class TwoDraws(Problem):
         return (backend.uniform() < 0.001) & (backend.uniform() < 0.5)
 
 
+@pytest.mark.thorough
 @pytest.mark.filterwarnings("error")
 @mock.patch.dict(PROBLEMS)
 @mock.patch.dict(gym.registry)
@@ -118,11 +119,11 @@ def the_global_generator():
     return lambda: random.getrandbits(32)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.filterwarnings("ignore:.*ignores `rng`")
 @pytest.mark.parametrize(
     "source", [spawned_seeds, a_generator, a_slow_counter, an_iterator, the_global_generator]
 )
-@pytest.mark.sample(3)
 def test_agents_that_share_a_source_of_seeds_stay_in_one_process(source, assert_same):
     def new_agent():
         next_seed = source()
