@@ -32,6 +32,7 @@ from bandit_envs.simulation.engine import drawn_ahead
 from bandit_envs.simulation.engine._fast import compiling, program, scoring
 
 Job = Callable[[], Any]
+VISITORS = "ContextualThumbnailBandit-v0"
 
 
 def race(agent: Any, runs: int, steps: int = 10_000, arms: int = 5) -> Callable[[], Job]:
@@ -81,11 +82,6 @@ def replace(old: Any, new: Any) -> None:
             setattr(module, old.__name__, new)
 
 
-def plain_batching() -> None:
-    batching._ELEMENTWISE = frozenset()
-    replace(batching._by_rule, lambda *arguments: [])
-
-
 def plain_hash() -> None:
     replace(batching._on_key, lambda *arguments: [])
     replace(keys.with_fast_hash, lambda operation, *arguments: operation(*arguments))
@@ -133,10 +129,16 @@ class Trick(NamedTuple):
 EPSILON, UCB1, THOMPSON = agents.EpsilonGreedy(), agents.UCB1(), agents.ThompsonSampling()
 TRICKS = [
     Trick(
-        "The runs are the last axis",
-        "ε-greedy, 30 arms, 5,000 runs",
-        race(EPSILON, 5_000, arms=30),
-        plain_batching,
+        "Arithmetic keeps the runs last",
+        "`ContextualGittins`, 256 runs",
+        lambda: partial(compare, VISITORS, [agents.ContextualGittins()], runs=256),
+        lambda: setattr(batching, "_ELEMENTWISE", frozenset()),
+    ),
+    Trick(
+        "Indexing keeps the runs last",
+        "UCB1, 200 arms, 500 runs",
+        race(UCB1, 500, arms=200),
+        lambda: replace(batching._by_rule, lambda *arguments: []),
     ),
     Trick("Threefry without a loop", "ε-greedy, 20,000 runs", race(EPSILON, 20_000), plain_hash),
     Trick(
@@ -239,8 +241,8 @@ TRICKS = [
     ),
     Trick(
         "A call stays in the caller's thread",
-        "LinUCB, 50,000 steps",
-        stepping(agents.LinUCB(), 50_000, "GaussianBandit-v0"),
+        "`ContextualGittins`, 50,000 steps",
+        stepping(agents.ContextualGittins(), 50_000, VISITORS),
         lambda: replace(hints.in_callers_thread, lambda count: count),
     ),
 ]
