@@ -1,6 +1,7 @@
 """A run in one kernel is the same run, and an agent that does not fit one plays as usual."""
 
 import dataclasses
+import re
 
 import gymnax
 import jax
@@ -8,10 +9,11 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from bandit_agents import AGENTS, UCB1, Stepper
+from bandit_agents import AGENTS, UCB1, SlidingWindowUCB, Stepper
 from bandit_agents._fast import kernel
 from bandit_envs.experiments import compare, rollout
 from bandit_envs.problems import make_problem
+from bandit_envs.simulation.engine._fast.compiling import Compiled
 
 CLICKS = make_problem("ContextualThumbnailBandit-v0", horizon=200)
 
@@ -35,6 +37,17 @@ def pulls_of(agent, engine):
 def test_few_runs_are_those_of_the_plain_engine(name, caplog):
     assert pulls_of(AGENTS[name](), "tuned") == pulls_of(AGENTS[name](), "plain")
     assert not caplog.messages
+
+
+def test_a_step_does_not_copy_an_array_of_which_it_changes_one_row(monkeypatch):
+    programs, stage = {}, Compiled.stage
+    monkeypatch.setattr(
+        Compiled, "stage", lambda self, name: programs.setdefault(name, stage(self, name))
+    )
+    compare("ThumbnailBandit-v0", [SlidingWindowUCB()], runs=1, horizon=200)
+    make_a_history = re.findall(r"f32\[4097,2\]\S* ([\w-]+)\(", programs["advance"].as_text())
+    assert "dynamic-update-slice" in make_a_history
+    assert "copy" not in make_a_history
 
 
 @dataclasses.dataclass

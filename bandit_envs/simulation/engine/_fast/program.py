@@ -138,12 +138,7 @@ class Program:
         advance = functools.partial(self._advance_together, inputs, edges, count)
         if not self.one_by_one:
             return advance(key_data, state)
-
-        def one_run(run: Any) -> tuple[list[Array], Blocks]:
-            after, blocks = advance(*jax.tree.map(lambda array: array[None], run))
-            return [array[0] for array in after], jax.tree.map(lambda rows: rows[..., 0], blocks)
-
-        state, blocks = lax.map(one_run, (key_data, state))
+        state, blocks = lax.map(lambda run: advance(*run), (key_data, state))
         return state, jax.tree.map(lambda rows: jnp.moveaxis(rows, 0, -1), blocks)
 
     def _advance_together(
@@ -154,8 +149,8 @@ class Program:
         key_data: list[Array],
         state: list[Array],
     ) -> tuple[list[Array], Blocks]:
-        fixed, runs = self._has_fixed_means, len(key_data[0])
-        zero = jnp.zeros(runs, jnp.float32)
+        """If the runs are played one by one, it gets one run, whose arrays have no axis of runs."""
+        fixed, zero = self._has_fixed_means, jnp.zeros_like(key_data[0], jnp.float32)
         empty = Blocks(zero) if fixed else Blocks(zero, zero, zero)
 
         is_first = self._has_runs_first
@@ -203,10 +198,7 @@ class Program:
             known = [Value(leaf, False) for leaf in (*inputs, *keys, time, *state)]
             return [jnp.asarray(value.array) for value in evaluate(self._step, known, 1)]
 
-        if len(key_data[0]) > 1:
-            return jax.vmap(one_run)(key_data, state)
-        alone = jax.tree.map(lambda array: array[0], (key_data, state))  # vmap would only slow it
-        return [array[None] for array in one_run(*alone)]
+        return (one_run if self.one_by_one else jax.vmap(one_run))(key_data, state)
 
     def _stored(self, state: list[Value], runs: int) -> list[Array]:
         leaves = zip(state, self._varies, jax.tree.leaves(self.one_run), strict=True)
