@@ -13,7 +13,7 @@ from bandit_agents import AGENTS, UCB1, SlidingWindowUCB, Stepper
 from bandit_agents._fast import kernel
 from bandit_envs.experiments import compare, rollout
 from bandit_envs.problems import make_problem
-from bandit_envs.simulation.engine._fast.compiling import Compiled
+from bandit_envs.simulation.engine._fast import compiling
 
 CLICKS = make_problem("ContextualThumbnailBandit-v0", horizon=200)
 
@@ -40,11 +40,12 @@ def test_few_runs_are_those_of_the_plain_engine(name, caplog):
 
 
 def test_a_step_does_not_copy_an_array_of_which_it_changes_one_row(monkeypatch):
-    programs, stage = {}, Compiled.stage
+    monkeypatch.setattr(compiling, "worker_count", lambda: 1)  # so that a chunk has all four runs
+    programs, stage = {}, compiling.Compiled.stage
     monkeypatch.setattr(
-        Compiled, "stage", lambda self, name: programs.setdefault(name, stage(self, name))
+        compiling.Compiled, "stage", lambda self, name: programs.setdefault(name, stage(self, name))
     )
-    compare("ThumbnailBandit-v0", [SlidingWindowUCB()], runs=1, horizon=200)
+    compare("ThumbnailBandit-v0", [SlidingWindowUCB()], runs=4, horizon=200)
     make_a_history = re.findall(r"f32\[4097,2\]\S* ([\w-]+)\(", programs["advance"].as_text())
     assert "dynamic-update-slice" in make_a_history
     assert "copy" not in make_a_history
